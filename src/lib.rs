@@ -13,41 +13,65 @@
 //! ```
 #![cfg_attr(not(test), deny(clippy::unwrap_used, clippy::expect_used, clippy::panic, clippy::indexing_slicing))]
 
-pub mod attest;
-mod catalog;
-pub mod chain;
-pub mod config;
-pub mod diff;
-mod digest;
-mod encoding;
-pub mod guard;
-mod hash;
-pub mod hidden;
-pub mod json;
-pub mod keys;
-pub mod lock;
-mod map;
-mod paging;
-mod refusal;
-mod rpc;
-mod schema;
-mod shape;
-mod snapshot;
-pub mod survey;
-mod text;
-pub mod token;
+// Each folder uses only those above it; `tests/layers.rs` checks that. `docs/architecture.md` has the map.
+mod base;
+
+mod definitions;
+
+mod evidence;
+
+pub mod approval;
+
+mod protocol;
+
+mod gateway;
+
 #[cfg(all(feature = "js", target_arch = "wasm32"))]
 mod wasm;
 
-use defseal_json::coded_enum;
-
-pub use catalog::Catalog;
-pub use defseal_json::{Code, Error, Result};
-pub use digest::{
+pub use approval::{config, lock};
+pub use base::error::{Code, Error, Result};
+pub use base::json::canonicalize;
+pub use base::refusal::Refusal;
+pub use base::text::decode_file;
+pub use definitions::catalog::Catalog;
+pub use definitions::diff;
+pub use definitions::digest::{
     CatalogDigest, Finding, FindingCode, Profile, ToolView, digest_catalog, digest_tool, same_digest, tool_key,
     tool_preimage,
 };
-pub use json::canonicalize;
-pub use refusal::Refusal;
-pub use snapshot::{Kind, Snapshot};
-pub use text::decode_file;
+pub use definitions::snapshot::{Kind, Snapshot};
+pub use evidence::{keys, log, token};
+pub use gateway::survey;
+
+/// Signed manifests that are fresh and bound to the live endpoint. `docs/attestation.md` has the protocol.
+pub mod attest {
+    pub use crate::base::time::Time;
+    pub use crate::evidence::manifests::{
+        Attested, CallClaims, Decision, Gate, Issuer, ManifestVerdict, ServedTool, Trust,
+    };
+    pub use crate::gateway::signer::{Signer, SignerSettings};
+}
+
+/// Another name for [`log`], in which [`LogKey`](log::LogKey) is called `Signer`.
+pub mod chain {
+    pub use crate::evidence::log::{LogKey as Signer, *};
+}
+
+/// The state machine between one host and one server, and what its drivers need.
+pub mod guard {
+    pub use crate::approval::keeper::{Drift, Keeper, Notice, Pending};
+    pub use crate::gateway::guard::{Guard, Interval, Settings};
+    pub use crate::gateway::sharing::{Arrival, arrival, relabel, restore_labels};
+    pub use crate::protocol::step::{Effect, Event, Noticed, Step, Turn};
+}
+
+/// Characters that a model reads and a person does not see.
+pub mod hidden {
+    pub use crate::base::hidden::{find, reveal, reveal_line};
+}
+
+/// Strict JSON: a borrowed tree with sorted members, and its RFC 8785 form.
+pub mod json {
+    pub use crate::base::json::{Json, Object, canonicalize};
+}

@@ -9,7 +9,7 @@ const all = (text, pattern) => [...text.matchAll(pattern)].map((match) => match[
 
 test("every error code of the core has a type, and every type is documented", () => {
   const typed = all(read("js/errors.ts"), /^ {2}\| "(\w+)"/gm);
-  const ofCore = all(read("crates/json/src/error.rs"), /^ {4}[A-Z]\w+ "(\w+)" "/gm);
+  const ofCore = all(read("src/base/error.rs"), /^ {4}[A-Z]\w+ "(\w+)" "/gm);
   const documented = all(read("docs/errors.md"), /^\| (`.*?) \|/gm).flatMap((cell) => all(cell, /`(\w+)`/g));
   assert.ok(ofCore.includes("invalid_json"));
   assert.deepEqual(
@@ -24,8 +24,8 @@ test("every error code of the core has a type, and every type is documented", ()
 
 test("every rule of the diff and every finding in a log is documented", () => {
   for (const [source, page] of [
-    ["src/diff/rule.rs", "docs/review.md"],
-    ["src/chain/verdict.rs", "docs/log-format.md"],
+    ["src/definitions/diff/rule.rs", "docs/review.md"],
+    ["src/evidence/log/verdict.rs", "docs/log-format.md"],
   ]) {
     const codes = all(read(source), /^ {4}[A-Z]\w+ "(\w+)" "/gm);
     assert.ok(codes.length > 20);

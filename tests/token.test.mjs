@@ -225,7 +225,9 @@ test("each proof gets its reason code, and leaves the token's verdict alone", ()
 });
 
 test("those cases reach every reason that the core can give", () => {
-  const reasons = [...readFileSync(join(root, "src/token/reason.rs"), "utf8").matchAll(/^ {4}[A-Z]\w+ "(\w+)" "/gm)];
+  const reasons = [
+    ...readFileSync(join(root, "src/evidence/token/reason.rs"), "utf8").matchAll(/^ {4}[A-Z]\w+ "(\w+)" "/gm),
+  ];
   assert.deepEqual(
     new Set(Object.keys({ ...TOKEN_CASES, ...PROOF_CASES })),
     new Set(["valid", ...reasons.map((match) => match[1])]),

@@ -2,10 +2,11 @@ use wasm_bindgen::prelude::*;
 
 use super::chain::Keyring;
 use super::{seed, to_json};
+use crate::Result;
 use crate::attest::{self, CallClaims, Decision, Issuer, ServedTool, Time};
-use crate::json::{Json, object};
-use crate::keys::PrivateKey;
-use crate::{Refusal, Result};
+use crate::base::json::{Json, object};
+use crate::base::refusal::Refusal;
+use crate::evidence::keys::PrivateKey;
 
 // `claims` is a JSON object in which `tool`, `arguments` and `result` are JSON texts.
 

@@ -3,7 +3,7 @@ use wasm_bindgen::prelude::*;
 use super::{seed, to_json};
 use crate::Result;
 use crate::chain::{self, Cadence, Moment, Signer};
-use crate::keys::{self, HmacSecret, PrivateKey, PublicKey};
+use crate::evidence::keys::{self, HmacSecret, PrivateKey, PublicKey};
 
 /// The private PEM, the public PEM and the key id.
 #[wasm_bindgen(js_name = generateKey)]

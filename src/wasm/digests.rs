@@ -1,8 +1,9 @@
 use wasm_bindgen::prelude::*;
 
 use super::{Origin, catalog, to_json};
-use crate::json::Writer;
-use crate::{CatalogDigest, Result};
+use crate::Result;
+use crate::base::json::Writer;
+use crate::definitions::digest::CatalogDigest;
 
 #[wasm_bindgen]
 pub fn canonicalize(json: &[u8]) -> Result<String> {
@@ -22,7 +23,7 @@ pub fn tool_preimage(json: &[u8], profile: &str) -> Result<String> {
 #[wasm_bindgen(js_name = digestCatalog)]
 pub fn digest_catalog(json: &[u8], origin: Origin, profile: &str) -> Result<String> {
     let profile = profile.parse()?;
-    let CatalogDigest { profile, catalog, tools, findings } = catalog(json, origin)?.into_digest(profile)?;
+    let CatalogDigest { profile, catalog, tools, findings } = catalog(json, origin)?.digest(profile)?;
     // serde's writer is built for size here, and the tools are most of the text.
     let mut writer = Writer::default();
     writer.raw(&format!(r#"{{"profile":{},"catalog":"{catalog}","tools":"#, to_json(&profile)));

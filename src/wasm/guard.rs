@@ -4,11 +4,11 @@ use super::attest::Gate;
 use super::pins::Lock;
 use super::{seed, to_json};
 use crate::Result;
+use crate::approval::lock;
 use crate::attest::{self, Issuer, SignerSettings, Time};
+use crate::base::json::Json;
+use crate::evidence::keys::PrivateKey;
 use crate::guard::{self, Drift, Effect, Event, Pending, Settings, Turn};
-use crate::json::Json;
-use crate::keys::PrivateKey;
-use crate::lock;
 
 #[wasm_bindgen]
 extern "C" {

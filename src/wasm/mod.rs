@@ -14,8 +14,10 @@ use std::io;
 use serde::Serialize;
 use wasm_bindgen::prelude::*;
 
-use crate::json::Json;
-use crate::{Catalog, Result, Snapshot};
+use crate::Result;
+use crate::base::json::Json;
+use crate::definitions::catalog::Catalog;
+use crate::definitions::snapshot::Snapshot;
 
 /// Below this many bytes, calling out costs more than hashing here.
 const HOST_HASH_FROM: usize = 256;
@@ -36,6 +38,7 @@ thread_local! {
 #[wasm_bindgen(js_name = useHostHash)]
 pub fn use_host_hash(host: HostHash) {
     HOST_HASH.with(|cell| drop(cell.set(host)));
+    crate::base::hash::FASTER_SHA256.get_or_init(|| host_sha256);
 }
 
 pub(crate) fn host_sha256(bytes: &[u8]) -> Option<[u8; 32]> {
@@ -48,7 +51,7 @@ pub(crate) fn host_sha256(bytes: &[u8]) -> Option<[u8; 32]> {
 }
 
 fn seed(random: &[u8]) -> [u8; 32] {
-    crate::hash::sha256(random)
+    crate::base::hash::sha256(random)
 }
 
 fn to_json(value: &impl Serialize) -> String {
@@ -99,10 +102,10 @@ pub fn decode_file(bytes: &[u8]) -> Result<Vec<u8>> {
 
 #[wasm_bindgen]
 pub fn reveal(text: &str, one_line: bool) -> String {
-    if one_line { crate::hidden::reveal_line(text) } else { crate::hidden::reveal(text) }
+    if one_line { crate::base::hidden::reveal_line(text) } else { crate::base::hidden::reveal(text) }
 }
 
 #[wasm_bindgen(js_name = checkConfig)]
 pub fn check_config(json: &[u8]) -> Result<()> {
-    crate::config::check(json)
+    crate::approval::config::check(json)
 }

@@ -1,11 +1,12 @@
 use wasm_bindgen::prelude::*;
 
 use super::{Origin, snapshot, to_json};
-use crate::diff::{self, Severity};
-use crate::json::Json;
-use crate::lock::{self, Approval, Mode};
-use crate::survey::{self, Era};
-use crate::{Kind, Result};
+use crate::Result;
+use crate::approval::lock::{self, Approval, Mode};
+use crate::base::json::Json;
+use crate::definitions::diff::{self, Severity};
+use crate::definitions::snapshot::Kind;
+use crate::gateway::survey::{self, Era};
 
 #[wasm_bindgen(js_name = checkServerName)]
 pub fn check_server_name(name: &str) -> Result<()> {

@@ -1,8 +1,9 @@
 use wasm_bindgen::prelude::*;
 
 use super::to_json;
-use crate::token::{self, Options, Token};
-use crate::{Catalog, Result};
+use crate::Result;
+use crate::definitions::catalog::Catalog;
+use crate::evidence::token::{self, Options, Token};
 
 #[wasm_bindgen(js_name = verifyToken)]
 #[allow(clippy::too_many_arguments, reason = "byte arrays cross the boundary only as arguments")]

@@ -1,6 +1,4 @@
-//! Links the wasm module, whose exports are in `defseal`.
-//!
-//! Link-time optimisation runs at the level of the last crate. `defseal` is built for size, so it must not be last.
+//! Links the wasm module, whose exports are in `defseal`, with an allocator that suits it.
 #![cfg(target_arch = "wasm32")]
 
 mod growth;

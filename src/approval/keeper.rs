@@ -1,0 +1,64 @@
+//! What a guard needs from whoever keeps its lock, its log and what it withheld.
+
+use serde::Serialize;
+
+use super::lock::Lock;
+use crate::definitions::snapshot::Kind;
+
+/// Keeps what a guard must not lose. The guard waits for each answer, so nothing is sent before its record is safe.
+pub trait Keeper {
+    /// Writes an event (see [`LogWriter::record`](crate::chain::LogWriter::record)), and says whether it could.
+    fn record(&mut self, event: &str) -> bool;
+
+    /// Writes drift events and syncs them to disk, and says whether it could.
+    fn record_drifts(&mut self, drifts: &[Drift]) -> bool;
+
+    /// Saves what was withheld under each name, for a person to review. `None` takes it off the list again.
+    fn set_pending(&mut self, pending: &[Pending]);
+
+    /// Pins a [`Snapshot`](crate::Snapshot)'s text unless the server has a pin by now, and returns the lock.
+    fn pin_first_use(&mut self, snapshot: &str) -> Option<Lock>;
+
+    /// Whether arguments meet a JSON Schema; `None` if the schema cannot be used. `digest` stands for the schema, for a cache.
+    fn validate(&mut self, digest: &str, schema: &str, arguments: &str) -> Option<bool>;
+}
+
+/// One change, ready for the log.
+#[derive(Debug, Serialize)]
+#[non_exhaustive]
+pub struct Drift {
+    /// The kind and name. With `state`, it lets guards that share a keeper record a change once.
+    pub subject: String,
+    /// What is served there now.
+    pub state: String,
+    /// The event.
+    pub event: String,
+}
+
+impl Drift {
+    pub(crate) fn subject_of(kind: Kind, name: &str) -> String {
+        format!("{}:{name}", kind.as_str())
+    }
+}
+
+/// What was withheld under one name.
+#[derive(Debug, Serialize)]
+#[non_exhaustive]
+pub struct Pending {
+    /// Its kind.
+    pub kind: Kind,
+    /// Its name.
+    pub name: String,
+    /// The text of each definition of that name, as served.
+    pub texts: Option<Vec<String>>,
+}
+
+/// Something for the person who runs the gateway. It is never shown to the model.
+#[derive(Clone, Debug, Serialize)]
+#[non_exhaustive]
+pub struct Notice {
+    /// A stable code.
+    pub code: &'static str,
+    /// Safe to print.
+    pub message: String,
+}

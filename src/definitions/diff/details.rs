@@ -1,0 +1,70 @@
+//! Collects one definition's details. Each holds its whole pointer, so unbounded they could outgrow the wasm's memory.
+
+use super::{Detail, Rule, Severity};
+use crate::base::json::Json;
+
+/// Rewriting every description of the largest real catalog makes 4,450 in all.
+const MAX_IN_DEFINITION: usize = 10_000;
+const MAX_IN_COMPARISON: usize = 100_000;
+
+/// How many more details a comparison may list.
+pub(crate) struct Room(usize);
+
+impl Default for Room {
+    fn default() -> Self {
+        Self(MAX_IN_COMPARISON)
+    }
+}
+
+#[derive(Default)]
+pub(crate) struct Details {
+    kept: Vec<Detail>,
+    count: usize,
+    pub worst: Option<Severity>,
+}
+
+impl Details {
+    pub fn push(&mut self, detail: Detail) {
+        self.count += 1;
+        self.worst = self.worst.max(Some(detail.severity));
+        if self.count <= MAX_IN_DEFINITION {
+            self.kept.push(detail);
+        }
+    }
+
+    pub fn append(&mut self, other: Self) {
+        let count = self.count + other.count;
+        other.kept.into_iter().for_each(|detail| self.push(detail));
+        (self.count, self.worst) = (count, self.worst.max(other.worst));
+    }
+
+    pub fn len(&self) -> usize {
+        self.count
+    }
+
+    pub fn is_empty(&self) -> bool {
+        self.count == 0
+    }
+
+    /// Every detail, unless some were dropped.
+    pub fn all(&self) -> Option<&[Detail]> {
+        (self.kept.len() == self.count).then_some(&self.kept)
+    }
+
+    /// The details, worst first. If there are too many, one shows the whole definition, after the first critical one.
+    pub fn listed(self, old: Option<&Json<'_>>, new: &Json<'_>, room: &mut Room) -> Vec<Detail> {
+        match self.worst {
+            Some(worst) if self.count > room.0.clamp(1, MAX_IN_DEFINITION) => {
+                let critical = self.kept.into_iter().find(|detail| detail.severity == Severity::Critical);
+                critical
+                    .into_iter()
+                    .chain([Detail::new("", Rule::ManyChanges, worst).showing(old, Some(new))])
+                    .collect()
+            }
+            _ => {
+                room.0 = room.0.saturating_sub(self.count);
+                super::worst_first(self.kept, |detail| detail.severity)
+            }
+        }
+    }
+}

@@ -1,0 +1,163 @@
+//! What differs between two versions of a definition, and how much it matters.
+
+mod constraints;
+mod data;
+mod definition;
+mod details;
+mod hidden_text;
+mod rule;
+mod schema;
+
+use std::borrow::Cow;
+
+use serde::Serialize;
+
+use details::Details;
+pub(crate) use details::Room;
+pub(crate) use hidden_text::new_hidden_text;
+pub use rule::{Detail, Rule, Severity};
+
+use crate::definitions::snapshot::{Definition, Kind, Served, Snapshot};
+
+/// Whether a definition came, went or differs.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
+#[serde(rename_all = "snake_case")]
+#[allow(missing_docs, reason = "the names say it")]
+pub enum ChangeKind {
+    Added,
+    Removed,
+    Changed,
+}
+
+/// One definition that differs.
+#[derive(Clone, Debug, Serialize)]
+#[serde(rename_all = "camelCase")]
+#[non_exhaustive]
+pub struct Change {
+    /// The server's name in the lock, if there is one.
+    pub server: Option<String>,
+    /// What kind of definition it is.
+    pub kind: Kind,
+    /// Its name.
+    pub name: String,
+    /// What happened to it.
+    pub change: ChangeKind,
+    /// The worst of its details.
+    pub severity: Severity,
+    /// The approved digest, if any; of several variants, the nearest one's.
+    pub previous_digest: Option<String>,
+    /// The digest that approving would pin: the served one, but with any frozen text as it was approved.
+    pub new_digest: Option<String>,
+    /// The places that differ, worst first. Never empty.
+    pub details: Vec<Detail>,
+}
+
+impl Change {
+    pub(crate) fn new(
+        kind: Kind,
+        name: &str,
+        old: Option<&Definition>,
+        new: Option<&Definition>,
+        details: Vec<Detail>,
+    ) -> Self {
+        let is_removal = details.iter().any(|detail| detail.rule == Rule::DefinitionRemoved);
+        Self {
+            server: None,
+            kind,
+            name: name.to_owned(),
+            change: if is_removal {
+                ChangeKind::Removed
+            } else if old.is_none() {
+                ChangeKind::Added
+            } else {
+                ChangeKind::Changed
+            },
+            severity: details.iter().map(|detail| detail.severity).max().unwrap_or(Severity::Major),
+            previous_digest: old.map(|old| old.digest.clone()),
+            new_digest: new.map(|new| new.digest.clone()),
+            details,
+        }
+    }
+
+    /// A definition that nobody has seen, shown whole.
+    pub(crate) fn unseen(kind: Kind, name: &str, new: &Definition, rule: Rule, room: &mut Room) -> Self {
+        let mut details = new_hidden_text(None, &new.json);
+        details.push(Detail::new("", rule, Severity::Major).showing(None, Some(&new.json)));
+        Self::new(kind, name, None, Some(new), details.listed(None, &new.json, room))
+    }
+}
+
+/// How two catalogs differ, worst first.
+pub fn diff(before: &Snapshot, after: &Snapshot) -> Vec<Change> {
+    let (mut changes, room) = (Vec::new(), &mut Room::default());
+    // A definition with no digest cannot be compared, but it still counts when it goes. Those are listed last.
+    let mut unreadable_and_gone = Vec::new();
+    for (&kind, now) in &after.sections {
+        let earlier = before.sections.get(&kind);
+        let old = |name: &str| earlier?.get(name)?.definition();
+        changes.extend(now.iter().filter_map(|(name, served)| compare(kind, name, old(name), Some(served), room)));
+        for (name, served) in earlier.into_iter().flatten().filter(|(name, _)| !now.contains_key(*name)) {
+            match served.definition() {
+                Some(old) if after.shows_removals(kind) => changes.push(removal(kind, name, Some(old))),
+                Some(_) => {}
+                None => unreadable_and_gone.push(removal(kind, name, None)),
+            }
+        }
+    }
+    changes.append(&mut unreadable_and_gone);
+    worst_first(changes, |change| change.severity)
+}
+
+/// How what is served under one name differs from an older definition; `None` if it is the same.
+pub(crate) fn compare(
+    kind: Kind,
+    name: &str,
+    old: Option<&Definition>,
+    served: Option<&Served>,
+    room: &mut Room,
+) -> Option<Change> {
+    let faulty = |detail| Some(Change::new(kind, name, old, None, vec![detail]));
+    match (old, served) {
+        (_, None) => old.map(|_| removal(kind, name, old)),
+        (_, Some(Served::Repeated)) => faulty(Detail::new("", Rule::DuplicateName, Severity::Critical)),
+        (_, Some(Served::Unreadable(fault))) if fault.code() == crate::Code::FalseDigest => {
+            faulty(Detail::new("", Rule::FalseDigest, Severity::Critical))
+        }
+        (_, Some(Served::Unreadable(fault))) => {
+            let message = format!("It has no digest [{}]: {fault}", fault.code().as_str());
+            faulty(Detail::new(fault.pointer().unwrap_or_default(), Rule::NoDigest, Severity::Critical).saying(message))
+        }
+        (None, Some(Served::Sound(new))) => Some(Change::unseen(kind, name, new, Rule::DefinitionAdded, room)),
+        (Some(old), Some(Served::Sound(new))) if old.digest == new.digest => None,
+        (Some(old), Some(Served::Sound(new))) => smallest_change(kind, name, [(old, Cow::Borrowed(new))], room),
+    }
+}
+
+/// Compares each pair of an old and a new definition, and describes the pair that differs least.
+pub(crate) fn smallest_change<'d>(
+    kind: Kind,
+    name: &str,
+    pairs: impl IntoIterator<Item = (&'d Definition, Cow<'d, Definition>)>,
+    room: &mut Room,
+) -> Option<Change> {
+    let compared = pairs.into_iter().map(|(old, new)| (definition::compare(kind, &old.json, &new.json), old, new));
+    let (details, old, new) = compared.min_by_key(|(details, ..)| (details.worst, details.len()))?;
+    Some(Change::new(kind, name, Some(old), Some(&new), details.listed(Some(&old.json), &new.json, room)))
+}
+
+fn removal(kind: Kind, name: &str, old: Option<&Definition>) -> Change {
+    // Instructions are text, and may have held a caution.
+    let detail = match kind {
+        Kind::Instructions => {
+            Detail::new("", Rule::DefinitionRemoved, Severity::Major).showing(old.map(|old| &old.json), None)
+        }
+        _ => Detail::new("", Rule::DefinitionRemoved, Severity::Minor),
+    };
+    Change::new(kind, name, old, None, vec![detail])
+}
+
+/// Items of one severity keep their order.
+pub(crate) fn worst_first<T>(mut items: Vec<T>, severity: fn(&T) -> Severity) -> Vec<T> {
+    items.sort_by_key(|item| std::cmp::Reverse(severity(item)));
+    items
+}

@@ -1,0 +1,28 @@
+//! The entries of one list, grouped by name, with their texts kept as they were served.
+
+use std::collections::BTreeMap;
+
+use super::snapshot::{Kind, Served};
+use crate::base::json::Raw;
+
+/// What is served under one name.
+pub(crate) struct Entry<'t> {
+    pub served: Served,
+    /// The index in the list, and the text, of each definition with that name.
+    pub texts: Vec<(usize, &'t str)>,
+}
+
+pub(crate) type Entries<'t> = BTreeMap<String, Entry<'t>>;
+
+pub(crate) fn read_entries<'t>(kind: Kind, texts: impl IntoIterator<Item = &'t str>) -> Entries<'t> {
+    let mut entries = Entries::new();
+    for (index, text) in texts.into_iter().enumerate() {
+        let (name, served) = Served::from_text(kind, Raw::new(text), index);
+        let entry = entries.entry(name).or_insert(Entry { served, texts: Vec::new() });
+        if !entry.texts.is_empty() {
+            entry.served = Served::Repeated;
+        }
+        entry.texts.push((index, text));
+    }
+    entries
+}

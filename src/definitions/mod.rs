@@ -1,0 +1,8 @@
+//! What a server offers, its digests, and how two versions of it differ.
+
+pub mod catalog;
+pub mod diff;
+pub mod digest;
+pub mod entries;
+pub mod schema;
+pub mod snapshot;

@@ -1,0 +1,91 @@
+//! Checks many Ed25519 signatures at once, under the ZIP-215 rules, by which a batch and a single check always agree.
+
+use std::ops::Range;
+
+use ed25519_zebra::{Signature, batch};
+use rand_chacha::ChaCha20Rng;
+use rand_chacha::rand_core::SeedableRng;
+
+use super::PublicKey;
+use crate::base::hash::sha256;
+
+/// Larger batches are no faster for each signature.
+const FULL_COUNT: usize = 4096;
+const FULL_BYTES: usize = 4 << 20;
+/// A batch that fails is cut into this many, and fewer than this are checked one by one.
+const PARTS: usize = 16;
+
+/// Signed messages, each with a tag by which the caller knows it.
+pub(crate) struct SignatureBatch<T> {
+    /// Each signature, then its message.
+    transcript: Vec<u8>,
+    entries: Vec<(Range<usize>, T)>,
+    /// The key that verified last. A log changes keys rarely.
+    likely_key: usize,
+}
+
+impl<T: Copy> SignatureBatch<T> {
+    pub fn new() -> Self {
+        Self { transcript: Vec::new(), entries: Vec::new(), likely_key: 0 }
+    }
+
+    pub fn push(&mut self, message: &[u8], signature: &[u8; 64], tag: T) {
+        let start = self.transcript.len();
+        self.transcript.extend_from_slice(signature);
+        self.transcript.extend_from_slice(message);
+        self.entries.push((start..self.transcript.len(), tag));
+    }
+
+    pub fn is_full(&self) -> bool {
+        self.entries.len() >= FULL_COUNT || self.transcript.len() >= FULL_BYTES
+    }
+
+    /// Empties the batch, and returns the tags of the messages that none of the keys signed.
+    pub fn drain_failures(&mut self, keys: &[PublicKey]) -> Vec<T> {
+        let entries = std::mem::take(&mut self.entries);
+        let mut failures = Vec::new();
+        self.sift(&entries, keys, &mut failures);
+        self.transcript.clear();
+        failures
+    }
+
+    fn signed(&self, place: &Range<usize>) -> Option<(Signature, &[u8])> {
+        let (signature, message) = self.transcript.get(place.clone())?.split_first_chunk()?;
+        Some((Signature::from_bytes(signature), message))
+    }
+
+    fn sift(&mut self, entries: &[(Range<usize>, T)], keys: &[PublicKey], failures: &mut Vec<T>) {
+        let mut rest = entries;
+        // Checking the first alone also finds the key for the others.
+        while let Some(((place, tag), others)) = rest.split_first() {
+            rest = others;
+            if !self.verify_one(place, keys) {
+                failures.push(*tag);
+            } else if rest.len() >= PARTS {
+                if !keys.get(self.likely_key).is_some_and(|key| self.verify_all(rest, key)) {
+                    rest.chunks(rest.len().div_ceil(PARTS)).for_each(|part| self.sift(part, keys, failures));
+                }
+                return;
+            }
+        }
+    }
+
+    fn verify_one(&mut self, place: &Range<usize>, keys: &[PublicKey]) -> bool {
+        let Some((signature, message)) = self.signed(place) else { return false };
+        let in_turn = keys.iter().enumerate().cycle().skip(self.likely_key).take(keys.len());
+        let found = in_turn.into_iter().find(|(_, key)| key.0.verify(&signature, message).is_ok());
+        found.map(|(index, _)| self.likely_key = index).is_some()
+    }
+
+    fn verify_all(&self, entries: &[(Range<usize>, T)], key: &PublicKey) -> bool {
+        let mut verifier = batch::Verifier::new();
+        for (place, _) in entries {
+            let Some((signature, message)) = self.signed(place) else { return false };
+            verifier.queue((key.0.into(), signature, message));
+        }
+        // The weights must be unknown to whoever chose the signatures. A hash of all of them is, and needs no randomness.
+        let lengths: Vec<u8> = entries.iter().flat_map(|(place, _)| (place.end as u64).to_le_bytes()).collect();
+        let seed = sha256(&[key.to_bytes(), sha256(&self.transcript), sha256(&lengths)].concat());
+        verifier.verify(ChaCha20Rng::from_seed(seed)).is_ok()
+    }
+}

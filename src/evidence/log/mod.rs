@@ -1,0 +1,18 @@
+//! The signed log, byte-compatible with mcp-audit-gateway's. `docs/audit-log.md` has the format.
+
+mod checker;
+mod compact;
+mod event;
+mod lines;
+mod record;
+mod resume;
+mod segment;
+mod verdict;
+mod verify;
+mod writer;
+
+pub(crate) use event::{arguments_digest, raw_arguments_digest};
+pub use resume::Ending;
+pub use verdict::{Flaw, LogVerdict, Remark};
+pub use verify::{LogVerifier, last_record};
+pub use writer::{Cadence, LogKey, LogWriter, Moment};

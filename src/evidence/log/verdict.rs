@@ -1,0 +1,78 @@
+//! What verifying a log can find.
+
+use serde::ser::SerializeStruct;
+use serde::{Serialize, Serializer};
+
+use crate::base::coded::coded_enum;
+
+coded_enum! {
+    /// What is wrong, or worth knowing, at a line.
+    Flaw,
+    /// The same in a sentence.
+    in_words;
+
+    EmptyLog "empty_log" "The log has no records, so it proves nothing."
+    NotUtf8 "not_utf8" "The line is not UTF-8. If an editor or shell saved the log in another encoding, use the original."
+    LineTooLong "line_too_long" "The line is longer than 64 MiB."
+    InvalidJson "invalid_json" "The line is not one whole JSON object."
+    DuplicateKey "duplicate_key" "The record has one name twice, so readers may disagree on what it says."
+    Unsignable "unsignable_record" "The record lacks a member that is signed, or holds a value that cannot be."
+    SignatureMissing "signature_missing" "The record is not signed."
+    SignatureMalformed "signature_malformed" "The signature is not exactly 64 or 128 lower-case hex digits."
+    SignatureInvalid "signature_invalid" "None of the keys signed this record: it was changed, or has another signer."
+    ExtensionsMismatch "extensions_mismatch" "The record's extensions are not those that were signed."
+    LinkMismatch "link_mismatch" "The record does not follow the line before it: one was changed or reformatted, removed, added or moved."
+    StartMissing "start_missing" "What comes before this record is missing. Give every rotated file, each once."
+    BreakUnmatched "break_unmatched" "A chain break does not name the line before it, so records may be missing."
+    CountMismatch "count_mismatch" "The checkpoint's count or sequence does not fit the records before it."
+    HeadInvalid "head_invalid" "The head is not a record that one of the keys signed. Give it as log head printed it."
+    HeadMissing "head_missing" "The log does not contain the head: it was cut short or rewritten, or is another log."
+    TooManyProblems "too_many_problems" "Checking stopped here, after 1000 problems."
+    ChainBreak "chain_break" "The writer began a new chain here. It names the line before it, so nothing is missing."
+    BreakAtEnd "break_at_end" "The log ends in a chain break."
+    RestartMiscount "restart_miscount" "The checkpoint miscounts, as mcp-audit-gateway's do after a restart."
+    ExtensionsAbsent "extensions_absent" "From here on, records bind extensions that the log does not hold."
+    UnsignedMembers "unsigned_members" "The last record has members that no signature covers."
+    TailUnchecked "tail_unchecked" "Records may have been cut from the end. Only a later head, kept elsewhere, can show that."
+}
+
+/// A flaw and its place.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+#[non_exhaustive]
+pub struct Remark {
+    /// Which file, counting from 0 in the order given.
+    pub file: usize,
+    /// The line in it, from 1, blank ones included.
+    pub line: u64,
+    /// What was found.
+    pub flaw: Flaw,
+}
+
+impl Serialize for Remark {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        let mut fields = serializer.serialize_struct("Remark", 4)?;
+        fields.serialize_field("code", self.flaw.as_str())?;
+        fields.serialize_field("line", &self.line)?;
+        fields.serialize_field("file", &self.file)?;
+        fields.serialize_field("message", self.flaw.in_words())?;
+        fields.end()
+    }
+}
+
+/// The outcome of verifying a log.
+#[derive(Clone, Debug, Serialize)]
+#[non_exhaustive]
+pub struct LogVerdict {
+    /// Whether there are records, and no problem.
+    pub ok: bool,
+    /// How many lines are not blank.
+    pub records: u64,
+    /// The hash of the last line.
+    pub head: Option<String>,
+    /// What fails the log, in the chain's order.
+    pub problems: Vec<Remark>,
+    /// What a reader should know.
+    pub warnings: Vec<Remark>,
+}
+
+pub(super) const MAX_REMARKS: usize = 1000;

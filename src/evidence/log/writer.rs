@@ -1,0 +1,237 @@
+//! Signs records onto a chain. The caller stores the lines, and keeps other writers out meanwhile.
+
+use std::borrow::Cow;
+
+use rand_chacha::ChaCha20Rng;
+use rand_chacha::rand_core::{Rng, SeedableRng};
+
+use super::compact::write_compact;
+use super::event;
+use super::record::{GENESIS, Record, RecordKind, extensions_digest};
+use crate::base::hash::sha256_hex;
+use crate::base::hidden::quote;
+use crate::base::json::{Json, MAX_BYTES, Raw, Writer, check_size};
+use crate::evidence::keys::{HmacSecret, Keyring, PrivateKey};
+use crate::{Code, Error, Result};
+
+const CHECKPOINT: &str = concat!(
+    r#"{"type":"checkpoint","parties":"#,
+    r#"[{"party":"gateway","role":"witness","scope":["sequence","recordCount","previousHash"]}]}"#
+);
+
+/// What a log is signed with.
+#[derive(Clone)]
+#[allow(clippy::large_enum_variant, reason = "a process has one or two")]
+pub enum LogKey {
+    /// Anyone with the public key can verify.
+    Ed25519(PrivateKey),
+    /// Anyone who can verify can also forge.
+    Hmac(HmacSecret),
+}
+
+/// When checkpoints are due. `None` turns a trigger off.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Cadence {
+    /// After this many records.
+    pub records: Option<u64>,
+    /// This many milliseconds after the first record that no checkpoint covers.
+    pub milliseconds: Option<f64>,
+}
+
+/// A reading of the clock.
+#[derive(Clone, Copy, Debug)]
+pub struct Moment<'a> {
+    /// UTC with milliseconds, as in `2026-08-21T12:00:00.000Z`.
+    pub timestamp: &'a str,
+    /// Milliseconds on any clock that does not go back.
+    pub milliseconds: f64,
+}
+
+/// Where the chain stands.
+#[derive(Clone)]
+pub(super) struct Position {
+    pub head: String,
+    pub sequence: u64,
+    pub count: u64,
+    /// Records since the last checkpoint.
+    pub uncovered: u64,
+}
+
+impl Default for Position {
+    fn default() -> Self {
+        Self { head: GENESIS.to_owned(), sequence: 0, count: 0, uncovered: 0 }
+    }
+}
+
+impl Position {
+    pub fn advance(&mut self, record: &Record<'_>, line: &[u8]) {
+        let claimed = |name| record.number(name).unwrap_or_default();
+        (self.sequence, self.count, self.uncovered) = match record.kind {
+            RecordKind::Call | RecordKind::Drift => (self.sequence, self.count + 1, self.uncovered + 1),
+            RecordKind::Checkpoint => (claimed("sequence"), claimed("recordCount"), 0),
+            RecordKind::Break => (0, 0, 0),
+        };
+        self.head = sha256_hex(line);
+    }
+}
+
+/// Makes the lines of a log, each ended by LF. A new writer stands at the start of an empty log.
+pub struct LogWriter {
+    key: LogKey,
+    /// The keys under which an existing log is accepted.
+    pub(super) accepted: Keyring,
+    pub(super) position: Position,
+    cadence: Cadence,
+    /// The number of the last checkpoint, and when a record was first seen after it.
+    uncovered_since: Option<(u64, f64)>,
+    ids: ChaCha20Rng,
+    scratch: Writer<'static>,
+}
+
+impl LogWriter {
+    /// `earlier_keys` may have signed the log so far. `seed` is random; the records' ids come from it.
+    pub fn new(key: LogKey, mut earlier_keys: Keyring, cadence: Cadence, seed: [u8; 32]) -> Self {
+        match &key {
+            LogKey::Ed25519(key) => earlier_keys.public.insert(0, key.public()),
+            LogKey::Hmac(secret) => earlier_keys.secrets.insert(0, secret.clone()),
+        }
+        let (position, ids) = (Position::default(), ChaCha20Rng::from_seed(seed));
+        Self { key, accepted: earlier_keys, position, cadence, uncovered_since: None, ids, scratch: Writer::default() }
+    }
+
+    /// The hash of the last line.
+    pub fn head(&self) -> &str {
+        &self.position.head
+    }
+
+    /// The lines for one event (`docs/audit-log.md` lists them), and a checkpoint if one is then due. On an error the
+    /// writer has not moved.
+    pub fn record(&mut self, event: &[u8], now: Moment<'_>) -> Result<String> {
+        let key_id = || match &self.key {
+            LogKey::Ed25519(key) => key.public().id(),
+            LogKey::Hmac(secret) => {
+                format!("hmac:{}", hex::encode(secret.sign(b"defseal key id").first_chunk::<8>().unwrap_or(&[0; 8])))
+            }
+        };
+        let drafts = event::drafts(Json::parse(event)?, &key_id)?;
+        let before = self.position.clone();
+        let lines: Result<String> = drafts.iter().map(|draft| self.seal(draft.canonical().as_bytes(), now)).collect();
+        Ok(lines.inspect_err(|_| self.position = before)? + &self.checkpoint_if_due(now)?)
+    }
+
+    /// The line for a record given with mcp-audit-gateway's own members, and a checkpoint if one is then due. The writer
+    /// adds the link, counts, `extensionsDigest` and signature, and an `id` and `timestamp` if there are none.
+    pub fn append(&mut self, record: &[u8], now: Moment<'_>) -> Result<String> {
+        Ok(self.seal(record, now)? + &self.checkpoint_if_due(now)?)
+    }
+
+    /// A checkpoint, whether or not one is due.
+    pub fn checkpoint(&mut self, now: Moment<'_>) -> Result<String> {
+        self.seal(CHECKPOINT.as_bytes(), now)
+    }
+
+    /// A checkpoint if one is due, else nothing.
+    pub fn checkpoint_if_due(&mut self, now: Moment<'_>) -> Result<String> {
+        let by_count = self.cadence.records.is_some_and(|limit| self.position.uncovered >= limit);
+        if by_count || self.milliseconds_to_checkpoint(now.milliseconds) == Some(0.0) {
+            self.checkpoint(now)
+        } else {
+            Ok(String::new())
+        }
+    }
+
+    /// The checkpoint for a clean close: nothing if checkpoints are off or the log ends in one.
+    pub fn closing_checkpoint(&mut self, now: Moment<'_>) -> Result<String> {
+        let is_on = self.cadence.records.is_some() || self.cadence.milliseconds.is_some();
+        if is_on && self.position.uncovered > 0 { self.checkpoint(now) } else { Ok(String::new()) }
+    }
+
+    /// How long until time alone makes a checkpoint due.
+    pub fn milliseconds_to_checkpoint(&mut self, now: f64) -> Option<f64> {
+        let Position { sequence, uncovered, .. } = self.position;
+        // Any writer's checkpoint starts the wait afresh.
+        let running = self.uncovered_since.filter(|(after, _)| *after == sequence);
+        self.uncovered_since = (uncovered > 0).then(|| running.unwrap_or((sequence, now)));
+        Some((self.uncovered_since?.1 + self.cadence.milliseconds? - now).max(0.0))
+    }
+
+    fn seal(&mut self, draft: &[u8], now: Moment<'_>) -> Result<String> {
+        let draft = Record::read(draft)?;
+        if let Some((name, _)) =
+            draft.members.iter().find(|(name, _)| !draft.kind.written_members().any(|known| known == *name))
+        {
+            return Err(Error::new(
+                Code::InvalidArgument,
+                format!("No signature would cover the member {}", quote(name)),
+            ));
+        }
+        if draft.kind == RecordKind::Break && self.position.head == GENESIS {
+            return Err(Error::new(Code::InvalidArgument, "A log that began with a chain break would never verify"));
+        }
+        let mut unsigned = Writer::default();
+        for name in draft.kind.written_members() {
+            let Some(value) = self.member(&draft, name, now)? else { continue };
+            unsigned.raw(if unsigned.bytes.is_empty() { "{" } else { "," });
+            unsigned.string(name);
+            unsigned.raw(":");
+            write_compact(&mut unsigned, Raw::new(&value), name == "parties")?;
+        }
+        unsigned.raw("}");
+
+        let unsigned = unsigned.into_text();
+        let record = Record::read(unsigned.as_bytes())?;
+        record.write_signing_bytes(&mut self.scratch)?;
+        let signature = match &self.key {
+            LogKey::Ed25519(key) => hex::encode(key.sign(&self.scratch.bytes)),
+            LogKey::Hmac(secret) => hex::encode(secret.sign(&self.scratch.bytes)),
+        };
+        let members = escape_line_separators(unsigned.strip_suffix('}').unwrap_or_default());
+        let line = format!(r#"{members},"attestation":"{signature}"}}"#);
+        check_size(line.as_bytes(), MAX_BYTES)?;
+        self.position.advance(&record, line.as_bytes());
+        Ok(line + "\n")
+    }
+
+    /// A member's JSON text. Those that describe the chain are the writer's own, whatever the draft says.
+    fn member<'d>(&mut self, draft: &Record<'d>, name: &str, now: Moment<'_>) -> Result<Option<Cow<'d, str>>> {
+        let Position { head, sequence, count, .. } = &self.position;
+        let unless_zero = |number: u64| (number > 0).then(|| number.to_string());
+        let computed = match (name, draft.get(name)) {
+            ("previousHash" | "priorHead", _) => Some(format!("\"{head}\"")),
+            ("sequence", _) => Some((sequence + 1).to_string()),
+            ("recordCount" | "detectedAtRecord", _) => Some(count.to_string()),
+            ("priorSequence", _) => unless_zero(*sequence),
+            ("priorRecordCount", _) => unless_zero(*count),
+            ("extensionsDigest", _) => match draft.get("extensions") {
+                Some(extensions) => {
+                    Some(format!("\"{}\"", extensions_digest(&extensions.parse()?, &mut self.scratch)?))
+                }
+                None => None,
+            },
+            ("id", None) => Some(format!("\"{}{}\"", draft.kind.id_prefix(), self.uuid())),
+            ("timestamp", None) => Some(Json::from(now.timestamp).canonical()),
+            (_, given) => return Ok(given.map(|value| value.text().into())),
+        };
+        Ok(computed.map(Cow::Owned))
+    }
+
+    fn uuid(&mut self) -> String {
+        let (high, low) = (self.ids.next_u64(), self.ids.next_u64());
+        let (version, variant) = (high & 0xfff, low >> 48 & 0x3fff | 0x8000);
+        format!(
+            "{:08x}-{:04x}-4{version:03x}-{variant:04x}-{:012x}",
+            high >> 32,
+            high >> 16 & 0xffff,
+            low & 0xffff_ffff_ffff
+        )
+    }
+}
+
+/// Under Node 24, upstream's verifier ends a line at these two. The signing bytes keep them raw.
+pub(super) fn escape_line_separators(line: &str) -> Cow<'_, str> {
+    if line.is_ascii() {
+        line.into()
+    } else {
+        line.replace('\u{2028}', "\\u2028").replace('\u{2029}', "\\u2029").into()
+    }
+}

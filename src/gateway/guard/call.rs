@@ -1,0 +1,133 @@
+//! The decision on a tool call or a request for a prompt, and what is logged of it.
+
+use super::Guard;
+use super::request::{Open, Purpose, Use};
+use crate::approval::keeper::Pending;
+use crate::base::json::{Json, Raw, object};
+use crate::base::refusal::Refusal;
+use crate::definitions::snapshot::Kind;
+use crate::protocol::rpc::{Body, Id, Message};
+use crate::protocol::step::Turn;
+
+/// Why a call does not go to the server now.
+pub(super) enum Stop {
+    Refused(Refusal),
+    /// Decide again once the server has given fresh manifests.
+    NeedsProof,
+    /// Decide again once its tools have been listed again.
+    NeedsListing,
+}
+
+impl From<Refusal> for Stop {
+    fn from(refusal: Refusal) -> Self {
+        Self::Refused(refusal)
+    }
+}
+
+impl Guard {
+    /// Everything that a call must pass, in order. By now `must_wait` has seen to it that the server's list is as
+    /// fresh as the settings ask. Returns the call's new text, if it must be sent with additions.
+    fn admit(&mut self, turn: &mut Turn<'_>, call: &mut Use, message: &Message<'_>) -> Result<Option<String>, Stop> {
+        self.require_fresh_manifest(turn, call)?;
+        self.require_writable_log(turn)?;
+        if self.settings.enabled {
+            self.phase.pin()?;
+            call.definition_digest = self.require_approved_definition(turn, call)?;
+        }
+        Ok(self.bind_to_manifest(turn, call, message)?)
+    }
+
+    /// Sends an open request on, holds it or refuses it. Only a call has anything to pass.
+    pub(super) fn decide(&mut self, turn: &mut Turn<'_>, id: &Id, message: &Message<'_>, text: Option<String>) {
+        let Some(mut open) = self.open.remove(id) else { return };
+        let outcome = match &mut open {
+            Open { purpose: Purpose::Use(call), .. } => self.admit(turn, call, message),
+            _ => Ok(None),
+        };
+        self.open.insert(id.clone(), open);
+        match outcome {
+            Ok(with_additions) => self.send(turn, message, with_additions.or(text)),
+            Err(Stop::Refused(refusal)) => self.refuse(turn, id, refusal),
+            Err(Stop::NeedsProof) => {
+                self.hold(id, message);
+                self.await_proof(turn, Some(id));
+            }
+            Err(Stop::NeedsListing) => {
+                self.hold(id, message);
+                self.await_list(turn, id, Kind::Tool);
+            }
+        }
+    }
+
+    /// A call must not run if its result could not be logged, and would only be withheld.
+    fn require_writable_log(&mut self, turn: &mut Turn<'_>) -> Result<(), Refusal> {
+        let recovery = || object! { "event" => "recovery", "reason" => "log_was_unwritable" };
+        Refusal::LogUnavailable.unless(!self.log_failed || self.record(turn, recovery()))
+    }
+
+    /// Returns the digest that the call would run under, if it is known.
+    fn require_approved_definition(&self, turn: &mut Turn<'_>, call: &Use) -> Result<Option<String>, Refusal> {
+        let Some(ruling) = self.lists[call.kind].ruling(&call.name) else {
+            return if self.settings.block_on.is_some() { Err(Refusal::NotListed) } else { Ok(None) };
+        };
+        let Some(refusal) = ruling.refusal else { return Ok(ruling.digest.clone()) };
+        // The refusal sends the user to `defseal status`. Save the change again, since `status --clear` may have run.
+        if !ruling.withheld.is_empty() {
+            let texts = Some(ruling.withheld.clone());
+            turn.keeper.set_pending(&[Pending { kind: call.kind, name: call.name.clone(), texts }]);
+        }
+        Err(refusal)
+    }
+
+    /// The host gets the server's response only once the call is in the log.
+    pub(super) fn finish_use(&mut self, turn: &mut Turn<'_>, id: &Id, call: &Use, response: &Message<'_>) {
+        let outcome = match &response.body {
+            Body::Result(result) if !self.has_receipt(call, *result) => {
+                self.record_use(turn, call, object! { "success" => false, "ended" => "result_withheld" });
+                return self.answer_with_refusal(turn, id, Some(call), Refusal::ReceiptInvalid);
+            }
+            Body::Result(result) => outcome_of(*result),
+            Body::Failure(failure) => {
+                // A signer answers with an error if the tool has changed since we listed it, so list again.
+                if self.attesting.is_some() {
+                    self.lists[call.kind].read_at = None;
+                }
+                object! { "success" => false, "errorCode" => Json::Number(failure.code().into()) }
+            }
+            Body::Call { .. } => return,
+        };
+        if self.record_use(turn, call, outcome) {
+            turn.respond(id, None);
+        } else {
+            self.answer_with_refusal(turn, id, Some(call), Refusal::ResultNotLogged);
+        }
+    }
+
+    /// Logs the end of a tool's call, and returns whether that worked. Fetching a prompt runs nothing, and is not logged.
+    pub(super) fn record_use<'e>(&'e mut self, turn: &mut Turn<'_>, call: &'e Use, mut outcome: Json<'e>) -> bool {
+        outcome.set("event", "call");
+        outcome.set("tool", call.name.as_str());
+        outcome.set("definitionDigest", call.definition_digest.as_deref());
+        outcome.set("argumentsDigest", call.arguments_digest.as_str());
+        if let Some(evidence) = &call.attestation {
+            outcome.set("attestation", evidence.clone());
+        }
+        outcome.set("durationMs", (turn.now - call.started) as u64);
+        call.kind != Kind::Tool || self.record(turn, outcome)
+    }
+}
+
+/// What the log says of a result.
+fn outcome_of(result: Raw<'_>) -> Json<'static> {
+    let members = result.members_unchecked().unwrap_or_default();
+    let is_error = members.iter().any(|(name, value)| name == "isError" && value.text() == "true");
+    let mut outcome = object! { "success" => !is_error };
+    // A task's handle, or a request for more input, is not yet the tool's own result.
+    let result_type = members.get("resultType").and_then(Raw::as_str);
+    if result_type.as_deref() == Some("task") || members.get("task").is_some() {
+        outcome.set("ended", "task");
+    } else if result_type.as_deref() == Some("input_required") {
+        outcome.set("ended", "input_required");
+    }
+    outcome
+}

@@ -1,0 +1,155 @@
+//! Checks: the guard's own listings of the server, from their start to the requests that waited for them.
+
+use super::greeting::Declared;
+use super::known_list::{Check, LastResponse};
+use super::{Guard, Interval};
+use crate::base::json::Raw;
+use crate::base::refusal::Refusal;
+use crate::definitions::snapshot::Kind;
+use crate::protocol::listing::{Listed, Listing};
+use crate::protocol::rpc::{self, Body, Failure, Id, Message};
+use crate::protocol::step::Turn;
+use crate::{Code, Error, Result};
+
+/// A server that registers its tools in stages needs a few restarts. One that needs ten is not going to settle.
+const MAX_RESTARTS: usize = 10;
+
+impl Guard {
+    /// Requests that come while a check is under way share it.
+    pub(super) fn start_check(&mut self, turn: &mut Turn<'_>, kind: Kind) {
+        let list = &mut self.lists[kind];
+        if list.check.is_none() {
+            let listing = Listing::start(&mut self.sender, turn, kind, turn.now + self.settings.timeout);
+            list.check = Some(Check { listing, saw_change: false, restarts: 0 });
+            list.relist_at = None;
+        }
+    }
+
+    /// The kind of the check that waits for the response with this id.
+    pub(super) fn check_awaiting(&self, id: &Id) -> Option<Kind> {
+        let awaits = |check: &Check| check.listing.request == *id;
+        Kind::ALL.into_iter().find(|kind| self.lists[*kind].check.as_ref().is_some_and(awaits))
+    }
+
+    /// Finishes the check of the tools, and returns true, if these bytes answer it exactly as the last time.
+    pub(super) fn take_repeated_answer(&mut self, turn: &mut Turn<'_>, bytes: &[u8]) -> bool {
+        let list = &self.lists[Kind::Tool];
+        let is_repeat = list.check.as_ref().zip(list.last_response.as_ref()).is_some_and(|(check, last)| {
+            check.listing.awaits_first_page() && !check.saw_change && last.is_repeated_by(bytes, &check.listing.request)
+        });
+        if is_repeat {
+            self.finish_check(turn, Kind::Tool);
+        }
+        is_repeat
+    }
+
+    pub(super) fn take_answer(&mut self, turn: &mut Turn<'_>, kind: Kind, message: &Message<'_>) {
+        let outcome = match &message.body {
+            Body::Result(result) if kind == Kind::Instructions => {
+                self.note_greeting(*result).map(|_| self.finish_check(turn, kind))
+            }
+            Body::Result(result) => self.take_page(turn, kind, message, *result),
+            Body::Failure(failure) if self.means_empty_list(kind, failure) => {
+                self.take_whole_list(turn, kind, Vec::new(), None);
+                Ok(())
+            }
+            Body::Failure(failure) => Err(failure.to_error(kind.list_method())),
+            Body::Call { .. } => Ok(()),
+        };
+        if let Err(fault) = outcome {
+            self.fail_check(turn, kind, &fault);
+        }
+    }
+
+    /// A server need not have tools or prompts, and one of the handshake era has no `server/discover`.
+    fn means_empty_list(&self, kind: Kind, failure: &Failure<'_>) -> bool {
+        let is_undeclared = match kind {
+            Kind::Tool => self.declares_tools == Declared::No,
+            _ => self.phase.is_first_use() && self.declares_prompts != Declared::Yes,
+        };
+        self.lists[kind].check.as_ref().is_some_and(|check| check.listing.awaits_first_page())
+            && (failure.has_code(rpc::METHOD_NOT_FOUND) || is_undeclared)
+    }
+
+    fn take_page(&mut self, turn: &mut Turn<'_>, kind: Kind, message: &Message<'_>, result: Raw<'_>) -> Result<()> {
+        let Some(Check { listing, .. }) = &mut self.lists[kind].check else { return Ok(()) };
+        let is_first_page = listing.awaits_first_page();
+        if let Listed::Whole(texts) = listing.take_page(&mut self.sender, turn, result)? {
+            let is_worth_keeping = is_first_page && kind == Kind::Tool;
+            let response = is_worth_keeping.then(|| LastResponse::of(message.raw.text(), &listing.request)).flatten();
+            self.take_whole_list(turn, kind, texts, response);
+        }
+        Ok(())
+    }
+
+    fn take_whole_list(&mut self, turn: &mut Turn<'_>, kind: Kind, texts: Vec<String>, response: Option<LastResponse>) {
+        let list = &mut self.lists[kind];
+        list.last_response = response;
+        let is_as_before = list.texts.as_ref() == Some(&texts);
+        if !is_as_before {
+            list.replace(texts);
+        }
+        let Some(check) = &mut list.check else { return };
+        // Some servers announce a change with every list. So two equal listings in one check are accepted anyway.
+        if !check.saw_change || (is_as_before && check.restarts > 0) {
+            return self.finish_check(turn, kind);
+        }
+        if check.restarts + 1 >= MAX_RESTARTS {
+            let fault = Error::new(Code::ListIncomplete, "The server's list changes every time it is read");
+            return self.fail_check(turn, kind, &fault);
+        }
+        let listing = Listing::start(&mut self.sender, turn, kind, check.listing.deadline);
+        *check = Check { listing, saw_change: false, restarts: check.restarts + 1 };
+    }
+
+    fn end_check(&mut self, now: f64, kind: Kind) -> Option<Check> {
+        let list = &mut self.lists[kind];
+        list.relist_at = match self.settings.interval {
+            Interval::Periodic(period) if kind != Kind::Instructions => Some(now + period),
+            _ => None,
+        };
+        list.check.take()
+    }
+
+    fn finish_check(&mut self, turn: &mut Turn<'_>, kind: Kind) {
+        let saw_change = self.end_check(turn.now, kind).is_some_and(|check| check.saw_change);
+        // If a change was announced, it may still be to come. The list then serves the waiting calls, but no later one.
+        self.lists[kind].read_at = (!saw_change).then_some(turn.now);
+        if self.phase.is_first_use() {
+            return self.continue_first_use(turn);
+        }
+        let outcome = self.rule_on_own_list(turn, kind);
+        self.release(turn, &[kind], outcome);
+    }
+
+    /// Fails the requests that wait for a check. An older list is never used in its place.
+    pub(super) fn fail_check(&mut self, turn: &mut Turn<'_>, kind: Kind, fault: &Error) {
+        turn.notice(Refusal::CheckFailed.as_str(), format!("Cannot check the server's {}: {fault}", kind.section()));
+        // A first pin is made from all the lists or not at all.
+        let kinds = if self.phase.is_first_use() { &Kind::ALL[..] } else { &[kind] };
+        for &kind in kinds {
+            if let Some(check) = self.end_check(turn.now, kind) {
+                turn.abandon(&check.listing.request);
+            }
+            self.lists[kind].read_at = None;
+        }
+        self.release(turn, kinds, Err(Refusal::CheckFailed));
+    }
+
+    pub(super) fn run_timers(&mut self, turn: &mut Turn<'_>) {
+        if self.exchange_deadline().is_some_and(|deadline| deadline <= turn.now) {
+            self.end_exchange(turn, None);
+        }
+        for kind in Kind::ALL {
+            let list = &self.lists[kind];
+            if list.wake_at().is_none_or(|due| due > turn.now) {
+                continue;
+            }
+            if list.check.is_some() {
+                self.fail_check(turn, kind, &Error::new(Code::ListIncomplete, "It did not finish its list in time"));
+            } else {
+                self.start_check(turn, kind);
+            }
+        }
+    }
+}

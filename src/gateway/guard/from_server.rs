@@ -1,0 +1,200 @@
+//! Messages from the server: a response goes on only if it is awaited, and a list only once it has been checked.
+
+use super::Guard;
+use super::request::Purpose;
+use super::ruling::{Ruling, Shown, Source};
+use crate::Error;
+use crate::base::hidden::quote;
+use crate::base::json::{Json, Raw, RawObject, object};
+use crate::base::refusal::Refusal;
+use crate::definitions::catalog::check_count;
+use crate::definitions::entries::{Entry, read_entries};
+use crate::definitions::snapshot::Kind;
+use crate::protocol::paging::Page;
+use crate::protocol::rpc::{self, Body, DEFINITION_CHANGED, Id, MAX_OPEN, Message, Params, salvage_id};
+use crate::protocol::step::Turn;
+
+/// Why a result that holds definitions cannot go to the host.
+pub(super) enum Unchecked {
+    Unreadable(Error),
+    Refused(Refusal),
+}
+
+impl From<Error> for Unchecked {
+    fn from(fault: Error) -> Self {
+        Self::Unreadable(fault)
+    }
+}
+
+impl From<Refusal> for Unchecked {
+    fn from(refusal: Refusal) -> Self {
+        Self::Refused(refusal)
+    }
+}
+
+impl Guard {
+    pub(super) fn take_from_server(&mut self, turn: &mut Turn<'_>, bytes: &[u8]) {
+        if self.take_repeated_answer(turn, bytes) {
+            return;
+        }
+        let message = match Message::parse(bytes) {
+            Ok(message) => message,
+            Err(fault) => return self.drop_unreadable(turn, bytes, bytes, &fault),
+        };
+        if let Body::Call { method, params } = &message.body {
+            return self.take_server_call(turn, message.id.as_ref(), method, params);
+        }
+        let Some(id) = &message.id else {
+            return turn.notice("unexpected_response", "Dropped a response with no id.".to_owned());
+        };
+        if let Some(kind) = self.check_awaiting(id) {
+            return self.take_answer(turn, kind, &message);
+        }
+        if self.is_exchange(id) {
+            return self.end_exchange(turn, message.result());
+        }
+        // SDK clients match the id "1" to their request 1. Passed on, such a response could bring an unchecked list.
+        if !self.is_awaited(id.json()) {
+            let notice = format!("Dropped a response to {}, which nothing waits for.", quote(id.json()));
+            return turn.notice("unexpected_response", notice);
+        }
+        self.take_response(turn, id, &message, None);
+    }
+
+    pub(super) fn drop_unreadable(&mut self, turn: &mut Turn<'_>, start: &[u8], end: &[u8], fault: &Error) {
+        turn.notice(fault.code().as_str(), format!("Dropped output of the server: {fault}"));
+        if let Some((id, false)) = salvage_id(start, end) {
+            self.fail_request(turn, &id, fault);
+        }
+    }
+
+    /// A request or a notification of the server. All of them go on to the host.
+    fn take_server_call(&mut self, turn: &mut Turn<'_>, id: Option<&Id>, method: &str, params: &Params<'_>) {
+        if self.server_requests.len() < MAX_OPEN {
+            self.server_requests.extend(id.cloned());
+        }
+        if method == Kind::Tool.change_notice() || method == DEFINITION_CHANGED {
+            self.lists[Kind::Tool].note_change(turn.now);
+            if let Some(attesting) = &mut self.attesting {
+                attesting.gate.forget();
+            }
+        } else if method == Kind::Prompt.change_notice() {
+            self.lists[Kind::Prompt].note_change(turn.now);
+        }
+        let by_token = params.progress_token().and_then(|token| {
+            self.open.iter().find(|(_, open)| open.progress_token.as_ref() == Some(&token)).map(|(id, _)| id.clone())
+        });
+        turn.tell_host(params.subscription().or(by_token).as_ref(), None);
+    }
+
+    /// The response to a request of the host. A `text` of `None` stands for the bytes that the current event brought.
+    pub(super) fn take_response(&mut self, turn: &mut Turn<'_>, id: &Id, message: &Message<'_>, text: Option<String>) {
+        if self.page_needs_proof(turn, id, message) {
+            self.hold(id, message);
+            return self.await_proof(turn, Some(id));
+        }
+        let Some(open) = self.close_request(id) else { return };
+        let new_result = match (&open.purpose, message.result()) {
+            (Purpose::Use(call), _) => return self.finish_use(turn, id, call, message),
+            (Purpose::Greeting, Some(result)) => self.filter_greeting(turn, result),
+            (&Purpose::List { kind, stateless, .. }, Some(result)) if self.settings.enabled => {
+                self.filter_page(turn, kind, stateless, result)
+            }
+            _ => Ok(None),
+        };
+        match new_result.and_then(|result| Ok(result.map(|result| message.raw.with("result", &result)).transpose()?)) {
+            Ok(new_text) => turn.respond(id, new_text.or(text)),
+            Err(Unchecked::Refused(refusal)) => self.answer_with_refusal(turn, id, None, refusal),
+            Err(Unchecked::Unreadable(fault)) => {
+                turn.notice(fault.code().as_str(), format!("Cannot check what the server sent: {fault}"));
+                self.answer_with_refusal(turn, id, None, Refusal::CheckFailed);
+            }
+        }
+        if matches!(open.purpose, Purpose::Greeting) && self.phase.is_first_use() {
+            self.continue_first_use(turn);
+        }
+    }
+
+    /// The page's new text, or `None` if the host may see it as it is.
+    fn filter_page(
+        &mut self,
+        turn: &mut Turn<'_>,
+        kind: Kind,
+        stateless: bool,
+        result: Raw<'_>,
+    ) -> Result<Option<String>, Unchecked> {
+        let page = Page::read(kind, result)?;
+        check_count(page.entries.len())?;
+        let mut entries = read_entries(kind, page.entries.iter().map(|entry| entry.text()));
+        let unattested = if kind == Kind::Tool { self.unattested(turn, &entries)? } else { Vec::new() };
+        for (name, _) in &unattested {
+            entries.remove(name);
+        }
+        let rulings = self.rule(turn, kind, &entries, Source::HostsPage)?;
+        for (name, ruling) in &rulings {
+            self.compare_with_own_listing(kind, name, ruling);
+        }
+        if unattested.is_empty() && rulings.values().all(|ruling| ruling.shown == Shown::AsServed) {
+            return Ok(None);
+        }
+
+        let mut shown: Vec<(usize, &str)> =
+            rulings.values().zip(entries.values()).flat_map(|(ruling, entry)| texts_shown(ruling, entry)).collect();
+        shown.sort_unstable_by_key(|(index, _)| *index);
+        let list = format!("[{}]", shown.iter().map(|(_, text)| *text).collect::<Vec<_>>().join(","));
+        Ok(Some(rewritten(&page.members, kind.section(), Some(&list), stateless)))
+    }
+
+    /// If the host's page and our own listing disagree, ours is read again, and a refusal holds meanwhile.
+    fn compare_with_own_listing(&mut self, kind: Kind, name: &str, hosts: &Ruling) {
+        let list = &mut self.lists[kind];
+        let own = list.rulings.as_ref().and_then(|rulings| rulings.get(name));
+        let agrees = own.is_some_and(|own| own.fingerprint == hosts.fingerprint);
+        list.disputes.remove(name);
+        if !agrees {
+            list.read_at = None;
+            if hosts.refusal.is_some() {
+                list.disputes.insert(name.to_owned(), hosts.clone());
+            }
+        }
+    }
+
+    /// No usable response to a request will come.
+    pub(super) fn fail_request(&mut self, turn: &mut Turn<'_>, id: &Id, fault: &Error) {
+        if let Some(kind) = self.check_awaiting(id) {
+            return self.fail_check(turn, kind, fault);
+        }
+        if self.is_exchange(id) {
+            return self.end_exchange(turn, None);
+        }
+        let Some(open) = self.is_awaited(id.json()).then(|| self.close_request(id)).flatten() else { return };
+        if let Purpose::Use(call) = &open.purpose {
+            let code = Json::Number(rpc::INTERNAL_ERROR.into());
+            self.record_use(turn, call, object! { "success" => false, "errorCode" => code, "ended" => "no_answer" });
+        }
+        // The model reads this. The fault's full message could quote the server.
+        let message = format!("defseal got no usable answer from the server: {}", fault.summary());
+        turn.respond_with_error(id, rpc::INTERNAL_ERROR, &message);
+        if matches!(open.purpose, Purpose::Greeting) && self.phase.is_first_use() {
+            self.continue_first_use(turn);
+        }
+    }
+}
+
+/// The texts that the host sees under one name, each with its index in the page.
+fn texts_shown<'a>(ruling: &'a Ruling, entry: &Entry<'a>) -> Vec<(usize, &'a str)> {
+    match &ruling.shown {
+        Shown::AsServed => entry.texts.clone(),
+        Shown::Instead(text) => entry.texts.iter().take(1).map(|(index, _)| (*index, text.as_str())).collect(),
+        Shown::Nothing => Vec::new(),
+    }
+}
+
+/// A result with one member replaced or removed. The host must not cache it, because an approval will change it.
+pub(super) fn rewritten(result: &RawObject<'_>, member: &str, text: Option<&str>, is_cacheable: bool) -> String {
+    if is_cacheable {
+        result.with(&[(member, text), ("ttlMs", Some("0")), ("cacheScope", Some("\"private\""))])
+    } else {
+        result.with(&[(member, text)])
+    }
+}

@@ -1,0 +1,143 @@
+//! What a guard knows of each of the server's lists.
+
+use std::collections::BTreeMap;
+use std::ops::{Index, IndexMut};
+
+use super::Interval;
+use super::ruling::{Ruling, Rulings};
+use crate::base::json::Raw;
+use crate::definitions::snapshot::Kind;
+use crate::protocol::listing::Listing;
+use crate::protocol::rpc::Id;
+
+/// Some servers announce a change with every list. The wait before we list again doubles between these two.
+const FIRST_BACKOFF_MS: f64 = 50.0;
+const LONGEST_BACKOFF_MS: f64 = 60_000.0;
+
+/// A check is the guard's own listing, which it compares with the pin.
+pub(super) struct Check {
+    pub listing: Listing,
+    /// The server announced a change during the listing, so its pages may not belong together.
+    pub saw_change: bool,
+    /// How often that has made it start again.
+    pub restarts: usize,
+}
+
+/// The bytes of the last one-page response, without its id. A response that repeats them need not be parsed.
+pub(super) struct LastResponse {
+    before_id: Vec<u8>,
+    after_id: Vec<u8>,
+}
+
+impl LastResponse {
+    pub fn of(response: &str, id: &Id) -> Option<Self> {
+        let (before, after) = response.split_once(id.json())?;
+        // The server knows the id. It could put that text in a description, and spell the real id with escapes.
+        let real_id = Raw::new(response).members().ok()?.get("id")?.text();
+        let found_real_id = real_id.as_ptr() == response.get(before.len()..)?.as_ptr();
+        found_real_id.then(|| Self { before_id: before.into(), after_id: after.into() })
+    }
+
+    pub fn is_repeated_by(&self, response: &[u8], id: &Id) -> bool {
+        let rest = response.strip_prefix(&*self.before_id).and_then(|rest| rest.strip_prefix(id.json().as_bytes()));
+        rest.is_some_and(|rest| rest.trim_ascii_end() == self.after_id)
+    }
+}
+
+#[derive(Default)]
+pub(super) struct KnownList {
+    pub check: Option<Check>,
+    /// The text of each entry, from our last whole listing.
+    pub texts: Option<Vec<String>>,
+    /// The rulings on `texts`. They are dropped when the pin moves, and are not kept if they could not be logged.
+    pub rulings: Option<Rulings>,
+    pub last_response: Option<LastResponse>,
+    /// Changes that the server listed to the host but not to us. It may be telling the two apart, so these names stay
+    /// refused even while our own listing shows them as approved.
+    pub disputes: BTreeMap<String, Ruling>,
+    /// When `texts` was read. `None` means that it must be read again before a call relies on it.
+    pub read_at: Option<f64>,
+    /// When to list again without being asked.
+    pub relist_at: Option<f64>,
+    backoff: f64,
+}
+
+impl KnownList {
+    pub fn is_fresh(&self, interval: Interval, now: f64) -> bool {
+        let is_recent = |read_at: f64| match interval {
+            Interval::EveryCall => false,
+            Interval::Periodic(period) => now - read_at < period,
+            Interval::SessionStart => true,
+        };
+        self.rulings.is_some() && self.read_at.is_some_and(is_recent)
+    }
+
+    /// The server says that the list has changed. If we have read it before, we read it again soon.
+    pub fn note_change(&mut self, now: f64) {
+        self.read_at = None;
+        if let Some(check) = &mut self.check {
+            check.saw_change = true;
+        } else if self.texts.is_some() {
+            self.relist_at = Some(self.relist_at.map_or(now + self.backoff, |due| due.min(now + self.backoff)));
+            self.backoff = (self.backoff * 2.0).clamp(FIRST_BACKOFF_MS, LONGEST_BACKOFF_MS);
+        }
+    }
+
+    pub fn replace(&mut self, texts: Vec<String>) {
+        (self.texts, self.rulings, self.backoff) = (Some(texts), None, 0.0);
+    }
+
+    pub fn stop_checking(&mut self) {
+        (self.check, self.relist_at) = (None, None);
+    }
+
+    /// The ruling that a call gets. A refusal wins, whether it comes from our own listing or from the host's.
+    pub fn ruling(&self, name: &str) -> Option<&Ruling> {
+        let own = self.rulings.as_ref()?.get(name);
+        own.filter(|ruling| ruling.refusal.is_some()).or(self.disputes.get(name)).or(own)
+    }
+
+    pub fn wake_at(&self) -> Option<f64> {
+        self.check.as_ref().map(|check| check.listing.deadline).or(self.relist_at)
+    }
+}
+
+/// One list of each kind. The instructions count as a list of at most one entry.
+#[derive(Default)]
+pub(super) struct KnownLists {
+    tools: KnownList,
+    prompts: KnownList,
+    instructions: KnownList,
+}
+
+impl KnownLists {
+    pub fn iter(&self) -> impl Iterator<Item = &KnownList> {
+        Kind::ALL.into_iter().map(|kind| &self[kind])
+    }
+
+    pub fn is_checking(&self) -> bool {
+        self.iter().any(|list| list.check.is_some())
+    }
+}
+
+impl Index<Kind> for KnownLists {
+    type Output = KnownList;
+
+    fn index(&self, kind: Kind) -> &KnownList {
+        match kind {
+            Kind::Tool => &self.tools,
+            Kind::Prompt => &self.prompts,
+            Kind::Instructions => &self.instructions,
+        }
+    }
+}
+
+impl IndexMut<Kind> for KnownLists {
+    fn index_mut(&mut self, kind: Kind) -> &mut KnownList {
+        match kind {
+            Kind::Tool => &mut self.tools,
+            Kind::Prompt => &mut self.prompts,
+            Kind::Instructions => &mut self.instructions,
+        }
+    }
+}

@@ -1,0 +1,86 @@
+//! What a guard does when it is given the lock, at the start and whenever the lock changes.
+
+use std::sync::Arc;
+
+use super::Guard;
+use super::greeting::Declared;
+use super::phase::Phase;
+use super::request::Purpose;
+use super::ruling::Source;
+use crate::approval::lock::{Lock, ServerPin};
+use crate::base::json::object;
+use crate::base::refusal::Refusal;
+use crate::definitions::entries::read_entries;
+use crate::definitions::snapshot::Kind;
+use crate::protocol::rpc::{self, META_SUBSCRIPTION};
+use crate::protocol::step::Turn;
+
+impl Guard {
+    /// `lock` is `None` if it cannot be read.
+    pub(super) fn take_lock(&mut self, turn: &mut Turn<'_>, lock: Option<&Lock>) {
+        let pin = lock
+            .ok_or(Refusal::LockUnusable)
+            .and_then(|lock| lock.servers.get(&self.settings.server).cloned().ok_or(Refusal::NotPinned));
+        if self.phase == Phase::AwaitingLock {
+            self.phase = self.phase.after_reading(pin, self.settings.pins_first_use);
+            return;
+        }
+        if pin == self.phase.pin().cloned() || !self.settings.enabled {
+            return;
+        }
+        self.adopt(turn, pin, "lock");
+        for kind in Kind::ALL {
+            let ruled = self.rule_on_own_list(turn, kind);
+            // Requests that waited for a first pin can be decided now, unless their own list is still being read.
+            if self.lists[kind].check.is_none() {
+                self.release(turn, &[kind], ruled);
+            }
+        }
+        self.announce_change(turn);
+    }
+
+    /// Moves to another pin, or to none. `origin` tells the log where a new pin came from.
+    pub(super) fn adopt(&mut self, turn: &mut Turn<'_>, pin: Result<Arc<ServerPin>, Refusal>, origin: &str) {
+        let event = object! {
+            "event" => "approval",
+            "success" => pin.is_ok(),
+            "approval" => pin.as_ref().err().map_or(origin, |refusal| refusal.as_str()),
+            "catalog" => pin.as_ref().ok().map(|pin| pin.catalog_digest()),
+        };
+        self.record(turn, event);
+        if let Ok(pin) = &pin {
+            self.drifts.forget_approved(pin);
+        }
+        self.phase = self.phase.after_reading(pin, self.settings.pins_first_use);
+        for kind in Kind::ALL {
+            self.lists[kind].rulings = None;
+            self.rule_on_disputes(turn, kind);
+        }
+    }
+
+    /// Ends the disputes over changes that the new pin accepts.
+    fn rule_on_disputes(&mut self, turn: &mut Turn<'_>, kind: Kind) {
+        let disputes = std::mem::take(&mut self.lists[kind].disputes);
+        let texts = disputes.values().flat_map(|ruling| &ruling.withheld).map(String::as_str);
+        let ruled = self.rule(turn, kind, &read_entries(kind, texts), Source::HostsPage);
+        self.lists[kind].disputes = match ruled {
+            Ok(rulings) => rulings.into_iter().filter(|(_, ruling)| ruling.refusal.is_some()).collect(),
+            Err(_) => disputes,
+        };
+    }
+
+    /// Tells the host to list again. In the stateless era that may be done only on a subscription that asked for it.
+    fn announce_change(&mut self, turn: &mut Turn<'_>) {
+        for kind in [Kind::Tool, Kind::Prompt] {
+            if self.sender.negotiated.is_some() && (kind == Kind::Tool || self.declares_prompts == Declared::Yes) {
+                turn.tell_host(None, Some(rpc::notification(kind.change_notice())));
+            }
+            for (id, open) in &self.open {
+                if matches!(&open.purpose, Purpose::Listen(kinds) if kinds.contains(&kind)) {
+                    let params = format!(r#"{{"_meta":{{"{META_SUBSCRIPTION}":{}}}}}"#, id.json());
+                    turn.tell_host(Some(id), Some(rpc::notification_with(kind.change_notice(), &params)));
+                }
+            }
+        }
+    }
+}

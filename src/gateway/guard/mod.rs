@@ -1,0 +1,180 @@
+//! The guard: a state machine between one host and one server. Messages and the time go in; what to send comes out.
+//! The stdio gateway, the HTTP gateway and the SDK wrapper only drive it. Start reading at `call.rs`.
+
+mod attesting;
+mod call;
+mod checks;
+mod drift;
+mod first_use;
+mod from_host;
+mod from_server;
+mod greeting;
+mod known_list;
+mod lock_changes;
+mod phase;
+mod refusal;
+mod request;
+mod ruling;
+mod settings;
+mod waiting;
+
+use std::collections::{BTreeMap, BTreeSet};
+
+pub use settings::{Interval, Settings};
+
+use crate::base::json::Json;
+use crate::base::refusal::Refusal;
+use crate::definitions::snapshot::Kind;
+use crate::evidence::manifests::Gate;
+use crate::protocol::own_requests::Sender;
+use crate::protocol::rpc::{self, Body, Id, Message};
+use crate::protocol::step::{Event, Step, Turn};
+use crate::{Code, Error};
+use attesting::Attesting;
+use drift::DriftRecorder;
+use greeting::Declared;
+use known_list::{KnownList, KnownLists};
+use phase::Phase;
+use request::{Open, Purpose};
+use ruling::Manifests;
+
+/// The state of one connection.
+pub struct Guard {
+    settings: Settings,
+    phase: Phase,
+    sender: Sender,
+    lists: KnownLists,
+    drifts: DriftRecorder,
+    attesting: Option<Attesting>,
+    /// The host's requests that have had no response yet.
+    open: BTreeMap<Id, Open>,
+    /// Those of them that wait for one of our own listings, in the order in which they came.
+    queue: Vec<(Id, Kind)>,
+    held_bytes: usize,
+    /// The server's requests that the host has not answered yet.
+    server_requests: BTreeSet<Id>,
+    /// The protocol revision in use, for a first pin.
+    version: Option<String>,
+    declares_prompts: Declared,
+    declares_tools: Declared,
+    /// The last write to the log failed.
+    log_failed: bool,
+}
+
+impl Guard {
+    /// `seed` is random; the ids of the guard's own requests come from it.
+    pub fn new(settings: Settings, seed: [u8; 32]) -> Self {
+        Self {
+            sender: Sender::new("defseal", seed, settings.over_http),
+            settings,
+            phase: Phase::AwaitingLock,
+            lists: KnownLists::default(),
+            drifts: DriftRecorder::default(),
+            attesting: None,
+            open: BTreeMap::new(),
+            queue: Vec::new(),
+            held_bytes: 0,
+            server_requests: BTreeSet::new(),
+            version: None,
+            declares_prompts: Declared::NotYet,
+            declares_tools: Declared::NotYet,
+            log_failed: false,
+        }
+    }
+
+    /// From now on, a tool is shown or called only under a fresh manifest that this gate accepts.
+    pub fn require_attestation(&mut self, gate: Gate) -> crate::Result<()> {
+        if !self.settings.enabled {
+            return Err(Error::new(Code::InvalidConfig, "Trust needs toolIntegrity to be enabled"));
+        }
+        self.attesting = Some(Attesting::new(gate));
+        Ok(())
+    }
+
+    /// Takes one event, and says what to do.
+    pub fn handle(&mut self, mut turn: Turn<'_>, event: Event<'_>) -> Step {
+        match event {
+            Event::FromHost(bytes) => self.take_from_host(&mut turn, bytes),
+            Event::FromServer(bytes) => self.take_from_server(&mut turn, bytes),
+            Event::TooLargeFromHost(start, end) => self.reject_unreadable(&mut turn, start, end, &rpc::too_large()),
+            Event::TooLargeFromServer(start, end) => self.drop_unreadable(&mut turn, start, end, &rpc::too_large()),
+            Event::Failed(id, why) => self.fail_request(&mut turn, &Id::from_json(id), &Error::upstream(why)),
+            Event::Abandoned { id, tell_server } => self.abandon(&mut turn, &Id::from_json(id), tell_server),
+            Event::Lock(lock) => self.take_lock(&mut turn, lock),
+            Event::Tick => self.run_timers(&mut turn),
+            Event::Closed(why) => self.close(&mut turn, &Error::upstream(why)),
+        }
+        turn.step.wake_at =
+            self.lists.iter().filter_map(KnownList::wake_at).chain(self.exchange_deadline()).reduce(f64::min);
+        turn.step
+    }
+
+    /// Whether a request that went to the server, named by its id in canonical JSON, still waits for its answer.
+    pub fn is_awaited(&self, id: &str) -> bool {
+        let id = Id::from_json(id);
+        self.check_awaiting(&id).is_some()
+            || self.is_exchange(&id)
+            || self.open.get(&id).is_some_and(|open| open.held.is_none())
+    }
+
+    /// Whether the host waits for any answer, subscriptions aside.
+    pub fn is_busy(&self) -> bool {
+        self.is_holding() || self.open.values().any(|open| !matches!(open.purpose, Purpose::Listen(_)))
+    }
+
+    /// Whether any request, or a first use's listing, has yet to go to the server.
+    pub fn is_holding(&self) -> bool {
+        let is_asking = self.lists.is_checking() || self.exchange_deadline().is_some();
+        self.has_held() || (self.phase.is_first_use() && is_asking)
+    }
+
+    fn manifests(&self) -> Manifests {
+        match &self.attesting {
+            None => Manifests::NotRequired,
+            Some(attesting) if attesting.gate.trust().accept_signed => Manifests::StandInForApproval,
+            Some(_) => Manifests::Required,
+        }
+    }
+
+    /// Sends a message of the host on. A `text` of `None` sends the bytes that the current event brought.
+    fn send(&mut self, turn: &mut Turn<'_>, message: &Message<'_>, text: Option<String>) {
+        if let (Body::Result(_) | Body::Failure(_), Some(id)) = (&message.body, &message.id) {
+            self.server_requests.remove(id);
+        }
+        let tools = &self.lists[Kind::Tool];
+        self.sender.send(turn, message, text, &|name| tools.ruling(name).map(|ruling| ruling.header_arguments.clone()));
+    }
+
+    /// Writes an event to the log, and returns whether that worked.
+    fn record<'e>(&'e mut self, turn: &mut Turn<'_>, mut event: Json<'e>) -> bool {
+        event.set("server", self.settings.server.as_str());
+        event.set("namespace", self.settings.namespace.as_deref());
+        event.set("principal", self.settings.principal.as_deref());
+        self.log_failed = !turn.keeper.record(&event.canonical());
+        !self.log_failed
+    }
+
+    /// The host has stopped waiting without sending a cancellation, as an HTTP client does by hanging up.
+    fn abandon(&mut self, turn: &mut Turn<'_>, id: &Id, tell_server: bool) {
+        if self.open.contains_key(id) && self.cancel(turn, id) && tell_server {
+            self.sender.cancel(turn, id);
+        }
+    }
+
+    fn close(&mut self, turn: &mut Turn<'_>, fault: &Error) {
+        // The lists that have been read so far may be only a part of the server, so they must not be pinned.
+        self.phase.rule_out_first_use();
+        for kind in Kind::ALL {
+            self.lists[kind].stop_checking();
+        }
+        for (id, _) in std::mem::take(&mut self.queue) {
+            self.refuse(turn, &id, Refusal::CheckFailed);
+        }
+        if self.exchange_deadline().is_some() {
+            self.end_exchange(turn, None);
+        }
+        for id in self.open.keys().cloned().collect::<Vec<_>>() {
+            self.fail_request(turn, &id, fault);
+        }
+    }
+}

@@ -1,0 +1,97 @@
+//! What a guard remembers of a host's request until it is answered.
+
+use super::attesting::Attempt;
+use super::refusal::Manner;
+use crate::Result;
+use crate::base::json::{Json, same_ignoring_case};
+use crate::definitions::snapshot::Kind;
+use crate::evidence::log::raw_arguments_digest;
+use crate::protocol::rpc::{self, Id, Params};
+
+const GUARDED: [&str; 6] = ["tools/call", "prompts/get", "tools/list", "prompts/list", "initialize", "server/discover"];
+
+/// A request of the host that has had no response yet.
+pub(super) struct Open {
+    pub purpose: Purpose,
+    pub progress_token: Option<Id>,
+    /// Its text while it is held back from the server, or its response while that is held back from the host.
+    pub held: Option<String>,
+}
+
+pub(super) enum Purpose {
+    Greeting,
+    List {
+        kind: Kind,
+        stateless: bool,
+        attempt: Attempt,
+    },
+    Use(Use),
+    /// A subscription, with the lists whose changes it asked for.
+    Listen(Vec<Kind>),
+    Other,
+}
+
+/// A call of a tool, or a request for a prompt.
+pub(super) struct Use {
+    pub kind: Kind,
+    pub name: String,
+    pub manner: Manner,
+    pub arguments_digest: String,
+    pub definition_digest: Option<String>,
+    /// The verdict on its manifest, for the log.
+    pub attestation: Option<Json<'static>>,
+    /// What its receipt must name.
+    pub nonce: Option<String>,
+    pub attempt: Attempt,
+    pub started: f64,
+}
+
+impl Purpose {
+    pub fn of(method: &str, params: &Params<'_>, now: f64) -> Result<Self> {
+        let stateless = params.stateless_version().is_some();
+        let using = |kind, manner| {
+            let name = params.members.get_unambiguous("name")?.and_then(|name| name.as_str());
+            let name = name.ok_or_else(|| rpc::invalid("The call names no tool or prompt"))?.into();
+            let arguments_digest = raw_arguments_digest(params.members.get_unambiguous("arguments")?)?;
+            Result::Ok(Self::Use(Use {
+                kind,
+                name,
+                manner,
+                arguments_digest,
+                definition_digest: None,
+                attestation: None,
+                nonce: None,
+                attempt: Attempt::First,
+                started: now,
+            }))
+        };
+        Ok(match method {
+            // A call that asks for a task expects a task handle, not a result.
+            "tools/call" if params.members.get("task").is_some() => using(Kind::Tool, Manner::Error)?,
+            "tools/call" => using(Kind::Tool, Manner::ToolResult { stateless })?,
+            "prompts/get" => using(Kind::Prompt, Manner::Error)?,
+            "tools/list" => Self::List { kind: Kind::Tool, stateless, attempt: Attempt::First },
+            "prompts/list" => Self::List { kind: Kind::Prompt, stateless, attempt: Attempt::First },
+            "initialize" | "server/discover" => Self::Greeting,
+            "subscriptions/listen" => Self::Listen(
+                [Kind::Tool, Kind::Prompt].into_iter().filter(|kind| params.subscribes_to(*kind)).collect(),
+            ),
+            _ if is_guarded(method) => return Err(rpc::invalid("The method could be taken for one that is checked")),
+            _ => Self::Other,
+        })
+    }
+
+    pub fn kind(&self) -> Option<Kind> {
+        match self {
+            Self::List { kind, .. } | Self::Use(Use { kind, .. }) => Some(*kind),
+            _ => None,
+        }
+    }
+}
+
+/// Whether a lenient server could take this method for one that the guard checks.
+pub(super) fn is_guarded(method: &str) -> bool {
+    GUARDED
+        .iter()
+        .any(|guarded| same_ignoring_case(method.trim_matches(|c: char| c.is_whitespace() || c.is_control()), guarded))
+}

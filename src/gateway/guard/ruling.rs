@@ -1,0 +1,167 @@
+//! Decides, for each name in a list, what the host is shown and whether it may be used.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use super::Guard;
+use super::drift::{Observation, Report};
+use crate::approval::lock::{Pin, judge};
+use crate::base::hash::sha256_tagged;
+use crate::base::refusal::Refusal;
+use crate::definitions::diff::{Change, Room, Severity};
+use crate::definitions::entries::{Entries, Entry, read_entries};
+use crate::definitions::snapshot::Kind;
+use crate::evidence::manifests::ServedTool;
+use crate::protocol::rpc::HeaderArguments;
+use crate::protocol::step::Turn;
+
+/// The fingerprint of a name that is not served.
+pub(super) const ABSENT: &str = "absent";
+
+/// What the host sees under one name.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub(super) enum Shown {
+    #[default]
+    AsServed,
+    /// This JSON text, in place of what was served.
+    Instead(String),
+    Nothing,
+}
+
+/// The part that signed manifests play.
+#[derive(Clone, Copy, PartialEq)]
+pub(super) enum Manifests {
+    NotRequired,
+    /// A tool needs a manifest as well as an approval.
+    Required,
+    /// A tool needs a manifest, and then a change that is not critical needs no approval.
+    StandInForApproval,
+}
+
+/// What a guard does about one name.
+#[derive(Clone, Debug, Default)]
+pub(super) struct Ruling {
+    /// Tells one served form from another: its digest or, if it has none, a hash of its text.
+    pub fingerprint: String,
+    pub digest: Option<String>,
+    /// `None` if it may be used.
+    pub refusal: Option<Refusal>,
+    pub shown: Shown,
+    /// The texts that the host was not shown.
+    pub withheld: Vec<String>,
+    pub header_arguments: HeaderArguments,
+    /// What a manifest must describe, if manifests are required.
+    pub tool: Option<ServedTool>,
+}
+
+pub(super) type Rulings = BTreeMap<String, Ruling>;
+
+/// Where some entries come from.
+#[derive(Clone, Copy, PartialEq)]
+pub(super) enum Source {
+    /// A page that the host asked for. A name that it lacks may be on another page.
+    HostsPage,
+    /// Our own whole listing. A name that it lacks is gone.
+    OwnListing,
+}
+
+impl Guard {
+    /// Rules on each name, and logs what has changed. If the log cannot be written, it fails and remembers nothing.
+    pub(super) fn rule(
+        &mut self,
+        turn: &mut Turn<'_>,
+        kind: Kind,
+        entries: &Entries<'_>,
+        source: Source,
+    ) -> Result<Rulings, Refusal> {
+        let pinned = self.phase.pin().cloned().unwrap_or_default();
+        let mut names: BTreeSet<&str> = entries.keys().map(String::as_str).collect();
+        if source == Source::OwnListing {
+            names.extend(pinned.section(kind).map(|(name, _)| name));
+            names.extend(self.drifts.drifted_names(kind));
+        }
+
+        let (mut rulings, mut report, mut room) = (Rulings::new(), Report::default(), Room::default());
+        for name in names {
+            let (entry, pin) = (entries.get(name), pinned.get(kind, name));
+            let change = judge(kind, name, pin, entry.map(|entry| &entry.served), &mut room);
+            let ruling = self.ruling_on(kind, pin, entry, change.as_ref());
+            // The host was shown a change. That our own listing lacks it does not prove that the server took it back.
+            let is_disputed =
+                source == Source::OwnListing && change.is_none() && self.lists[kind].disputes.contains_key(name);
+            // Without a readable lock there is nothing that a definition could have drifted from.
+            if !is_disputed && self.phase.pin().err() != Some(Refusal::LockUnusable) {
+                let observation = Observation { kind, name, pin, entry, change, ruling: &ruling, source };
+                self.drifts.observe(&self.settings, observation, &mut report);
+            }
+            rulings.insert(name.to_owned(), ruling);
+        }
+        self.drifts.commit(turn, kind, report)?;
+        Ok(rulings)
+    }
+
+    /// Rules on our last whole listing, unless that has been done under the current pin.
+    pub(super) fn rule_on_own_list(&mut self, turn: &mut Turn<'_>, kind: Kind) -> Result<(), Refusal> {
+        let list = &mut self.lists[kind];
+        let Some(texts) = list.texts.take_if(|_| list.rulings.is_none()) else { return Ok(()) };
+        let ruled = self.rule(turn, kind, &read_entries(kind, texts.iter().map(String::as_str)), Source::OwnListing);
+        let list = &mut self.lists[kind];
+        list.texts = Some(texts);
+        let rulings = ruled.inspect_err(|_| self.log_failed = true)?;
+        // Once our listing shows the same change as the host's, the dispute is over. Our listing then refuses the name
+        // by itself, and will also show when the server takes the change back.
+        list.disputes.retain(|name, shown| rulings.get(name).is_none_or(|own| own.fingerprint != shown.fingerprint));
+        list.rulings = Some(rulings);
+        Ok(())
+    }
+
+    fn ruling_on(&self, kind: Kind, pin: Option<&Pin>, entry: Option<&Entry<'_>>, change: Option<&Change>) -> Ruling {
+        let served = entry.and_then(|entry| entry.served.definition());
+        let texts: Vec<&str> = entry.iter().flat_map(|entry| &entry.texts).map(|(_, text)| *text).collect();
+        let mut ruling = Ruling {
+            fingerprint: match (served, entry) {
+                (Some(served), _) => served.digest.clone(),
+                (None, Some(_)) => sha256_tagged(texts.join("\n").as_bytes()),
+                (None, None) => ABSENT.to_owned(),
+            },
+            digest: served.map(|served| served.digest.clone()),
+            header_arguments: served.map(|served| HeaderArguments::of(&served.json)).unwrap_or_default(),
+            tool: served
+                .filter(|_| kind == Kind::Tool && self.manifests() != Manifests::NotRequired)
+                .map(ServedTool::of),
+            ..Ruling::default()
+        };
+
+        if let Some(change) = change.filter(|change| self.withholds(change)) {
+            ruling.refusal = Some(match (self.phase.pin(), entry, pin) {
+                (Err(no_pin), ..) => no_pin,
+                (Ok(_), None, _) => Refusal::NotListed,
+                (Ok(_), Some(_), Some(_)) => Refusal::Changed,
+                (Ok(_), Some(_), None) => Refusal::NotApproved,
+            });
+            let approved = pin.and_then(|pin| pin.variant_before(change));
+            ruling.shown = approved.map_or(Shown::Nothing, |approved| Shown::Instead(approved.json.canonical()));
+            ruling.withheld = texts.into_iter().map(str::to_owned).collect();
+        } else if let (Some(pin), Some(served)) = (pin, served) {
+            // Even when a change is let through, the host sees the approved text at each frozen place.
+            let approved = pin.accepted_form(kind, served).or_else(|| pin.variant_before(change?));
+            if let Some(shown) = approved.map(|approved| pin.with_frozen_text(kind, approved, served))
+                && shown.digest != served.digest
+            {
+                ruling.shown = Shown::Instead(shown.json.canonical());
+            }
+        } else if entry.is_none() && self.settings.block_on.is_some() {
+            ruling.refusal = Some(Refusal::NotListed);
+        }
+        ruling
+    }
+
+    /// Whether a change is kept from the host.
+    fn withholds(&self, change: &Change) -> bool {
+        // A tool that turns out to have no manifest is refused by the attestation gate instead.
+        let is_left_to_manifest = self.manifests() == Manifests::StandInForApproval
+            && change.kind == Kind::Tool
+            && change.severity < Severity::Critical;
+        let is_severe = self.settings.block_on.is_some_and(|least| change.severity >= least);
+        self.phase.pin().is_err() || (is_severe && !is_left_to_manifest)
+    }
+}

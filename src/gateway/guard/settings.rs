@@ -1,0 +1,70 @@
+//! How a guard behaves.
+
+use crate::approval::config::TOOL_INTEGRITY;
+use crate::approval::lock::check_server_name;
+use crate::base::json::Json;
+use crate::definitions::diff::Severity;
+use crate::{Code, Result};
+
+/// When a guard lists for itself, besides before the first call and after `list_changed`.
+#[derive(Clone, Copy, Debug, PartialEq)]
+#[non_exhaustive]
+pub enum Interval {
+    /// Before each call.
+    EveryCall,
+    /// When its list is this many milliseconds old.
+    Periodic(f64),
+    /// At no other time.
+    SessionStart,
+}
+
+/// The settings of one guard.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct Settings {
+    /// The server's name in the lock.
+    pub server: String,
+    /// Unset, the guard only records calls.
+    pub enabled: bool,
+    /// When it lists for itself.
+    pub interval: Interval,
+    /// The least severity that is withheld. `None` records everything and withholds nothing.
+    pub block_on: Option<Severity>,
+    /// How long the guard's own listing may take, in milliseconds.
+    pub timeout: f64,
+    /// Whether a server with no pin is pinned as it is first seen.
+    pub pins_first_use: bool,
+    /// Whether messages for the server need their HTTP headers worked out.
+    pub over_http: bool,
+    /// What the log prefixes tool names with, if not the server's name.
+    pub namespace: Option<String>,
+    /// Who is calling, for the log.
+    pub principal: Option<String>,
+}
+
+impl Settings {
+    /// Reads the members of `toolIntegrity` from JSON. Those that are absent have their defaults.
+    pub fn new(server: &str, tool_integrity: &[u8]) -> Result<Self> {
+        check_server_name(server)?;
+        let given = Json::parse(tool_integrity)?;
+        TOOL_INTEGRITY.check(&given, Code::InvalidConfig)?;
+        let milliseconds = |name, default| given.at(name).as_u64().unwrap_or(default) as f64;
+        Ok(Self {
+            server: server.to_owned(),
+            enabled: *given.at("enabled") != false.into(),
+            interval: match given.text("checkInterval") {
+                "periodic" => Interval::Periodic(milliseconds("periodicIntervalMs", 30_000)),
+                "session_start" => Interval::SessionStart,
+                _ => Interval::EveryCall,
+            },
+            block_on: (given.text("action") != "record")
+                .then(|| given.text("blockOn").parse().unwrap_or(Severity::Minor)),
+            // Well inside the 60 s after which SDK clients give up on the call itself.
+            timeout: milliseconds("checkTimeoutMs", 15_000),
+            pins_first_use: false,
+            over_http: false,
+            namespace: None,
+            principal: None,
+        })
+    }
+}

@@ -1,0 +1,83 @@
+//! The host's requests that are held back until one of the guard's own listings has ended.
+
+use super::Guard;
+use super::request::{Open, Purpose};
+use crate::base::json::object;
+use crate::base::refusal::Refusal;
+use crate::definitions::snapshot::Kind;
+use crate::protocol::rpc::{Id, Message};
+use crate::protocol::step::Turn;
+
+impl Guard {
+    /// A call waits for a fresh list. During a first use, the host's own lists wait too, until there is a pin.
+    pub(super) fn must_wait(&self, purpose: &Purpose, kind: Kind, now: f64) -> bool {
+        let needs_list = matches!(purpose, Purpose::Use(_))
+            && self.phase.pin().is_ok()
+            && !self.lists[kind].is_fresh(self.settings.interval, now);
+        self.settings.enabled && (self.phase.is_first_use() || needs_list)
+    }
+
+    pub(super) fn has_held(&self) -> bool {
+        self.held_bytes > 0
+    }
+
+    /// Keeps the text of an open request, or of its response, for later.
+    pub(super) fn hold(&mut self, id: &Id, message: &Message<'_>) {
+        if let Some(open) = self.open.get_mut(id) {
+            self.held_bytes += open.held.insert(message.raw.text().to_owned()).len();
+        }
+    }
+
+    pub(super) fn take_held(&mut self, id: &Id) -> Option<String> {
+        let text = self.open.get_mut(id)?.held.take()?;
+        self.held_bytes -= text.len();
+        Some(text)
+    }
+
+    /// Has a held request decided when the next listing of this kind ends.
+    pub(super) fn await_list(&mut self, turn: &mut Turn<'_>, id: &Id, kind: Kind) {
+        self.queue.push((id.clone(), kind));
+        self.start_check(turn, kind);
+        if self.phase.is_first_use() {
+            self.list_everything(turn);
+        }
+    }
+
+    /// Decides the requests that wait for any of these lists, in the order in which they came.
+    pub(super) fn release(&mut self, turn: &mut Turn<'_>, kinds: &[Kind], check: Result<(), Refusal>) {
+        let due: Vec<(Id, Kind)> = self.queue.extract_if(.., |(_, awaited)| kinds.contains(awaited)).collect();
+        for (id, kind) in due {
+            let Some(text) = self.take_held(&id) else { continue };
+            let only_records = self.settings.block_on.is_none() && self.phase.pin().is_ok();
+            match (check, Message::parse(text.as_bytes())) {
+                (Ok(()), Ok(message)) => self.decide(turn, &id, &message, Some(text.clone())),
+                // Under `record` a failed check stops no call. The log must not claim that it ran under the older list.
+                (Err(Refusal::CheckFailed), Ok(message)) if only_records => {
+                    self.lists[kind].rulings = None;
+                    self.decide(turn, &id, &message, Some(text.clone()));
+                }
+                (refusal, _) => self.refuse(turn, &id, refusal.err().unwrap_or(Refusal::InvalidCall)),
+            }
+        }
+    }
+
+    /// Forgets a request, because it is being answered or has been cancelled.
+    pub(super) fn close_request(&mut self, id: &Id) -> Option<Open> {
+        let open = self.open.remove(id)?;
+        if let Some(text) = &open.held {
+            self.held_bytes -= text.len();
+            self.queue.retain(|(other, _)| other != id);
+        }
+        Some(open)
+    }
+
+    /// The host no longer waits for a request. Returns whether the server may know of it.
+    pub(super) fn cancel(&mut self, turn: &mut Turn<'_>, id: &Id) -> bool {
+        let Some(open) = self.close_request(id) else { return true };
+        if let (Purpose::Use(call), None) = (&open.purpose, &open.held) {
+            self.record_use(turn, call, object! { "success" => false, "ended" => "cancelled" });
+        }
+        turn.abandon(id);
+        open.held.is_none()
+    }
+}

@@ -1,0 +1,6 @@
+//! The state machines that talk to a server.
+
+pub mod guard;
+pub mod sharing;
+pub mod signer;
+pub mod survey;

@@ -1,0 +1,347 @@
+//! The conversation that asks a server for everything it would show a model, in either protocol era.
+
+use serde::Serialize;
+
+use crate::base::hidden::quote;
+use crate::base::json::{Json, Raw, object};
+use crate::base::refusal::Refusal;
+use crate::base::time::Time;
+pub use crate::definitions::snapshot::Era;
+use crate::definitions::snapshot::{Kind, STATELESS_VERSION, Snapshot, snapshot_text};
+use crate::evidence::manifests::{self, Decision, Gate, ServedTool};
+use crate::protocol::paging::{Page, Walk};
+use crate::protocol::rpc::{self, Body, Failure, Id, META_CAPABILITIES, META_CLIENT, META_VERSION, Message};
+use crate::{Code, Error, Result};
+
+/// Newest first.
+const HANDSHAKE_VERSIONS: [&str; 4] = ["2025-11-25", "2025-06-18", "2025-03-26", "2024-11-05"];
+/// Servers that add tools once they know the client announce it while we list. One that never settles is refused.
+const MAX_RELISTS: usize = 10;
+
+/// A message for the server, with what an HTTP transport must put in its headers.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize)]
+#[serde(rename_all = "camelCase")]
+#[non_exhaustive]
+pub struct Outgoing {
+    /// One JSON-RPC message.
+    pub text: String,
+    /// Its id in canonical JSON, if it is a request.
+    pub request_id: Option<String>,
+    /// HTTP headers that the protocol derives from the message.
+    pub headers: Vec<(String, String)>,
+}
+
+/// What to do after an event.
+#[derive(Debug, Default, Serialize)]
+#[serde(rename_all = "camelCase")]
+#[non_exhaustive]
+pub struct Step {
+    /// Messages to send, in order.
+    pub send: Vec<Outgoing>,
+    /// The line was no JSON-RPC message and was skipped. The caller should say so.
+    pub skipped: bool,
+    /// The server proved to be of the stateless era after the handshake had begun: start over in that era.
+    pub start_over: bool,
+    /// The end: a text for [`Snapshot::parse`](crate::Snapshot::parse).
+    pub snapshot: Option<String>,
+    /// Or the end, if the server's manifests are refused: the reason, and the same in words.
+    pub refused: Option<(Refusal, String)>,
+}
+
+#[derive(Clone, Copy, PartialEq)]
+enum Question {
+    Discover,
+    Initialize,
+    List(Kind),
+    Attest,
+}
+
+/// A state machine: give it each message from the server, and send what it returns.
+pub struct Survey {
+    first: Era,
+    /// Whether the other era may still be tried.
+    may_switch: bool,
+    asked: Question,
+    requests: usize,
+    /// A `server/discover` that met with silence, which may only mean a slow start.
+    unanswered_probe: Option<Id>,
+    version: Option<String>,
+    instructions: String,
+    declared: Vec<Kind>,
+    tools: Vec<String>,
+    walk: Walk,
+    list_changed: bool,
+    previous: Option<String>,
+    relists: usize,
+    gate: Option<Gate>,
+}
+
+impl Survey {
+    /// Opens in the era `first`, and falls back to the other if `may_switch` and the server asks for it.
+    pub fn new(first: Era, may_switch: bool) -> Self {
+        Self {
+            first,
+            may_switch,
+            asked: Question::Discover,
+            requests: 0,
+            unanswered_probe: None,
+            version: None,
+            instructions: "null".to_owned(),
+            declared: Vec::new(),
+            tools: Vec::new(),
+            walk: Walk::default(),
+            list_changed: false,
+            previous: None,
+            relists: 0,
+            gate: None,
+        }
+    }
+
+    /// From now on, the survey ends well only if this gate accepts a fresh manifest for every tool.
+    pub fn require_attestation(&mut self, gate: Gate) {
+        self.gate = Some(gate);
+    }
+
+    /// The opening message.
+    pub fn start(&mut self) -> Step {
+        self.open(self.first)
+    }
+
+    /// Whether the server has yet to say which era it speaks, and the handshake is still to be tried.
+    pub fn is_probing(&self) -> bool {
+        self.asked == Question::Discover && self.may_switch
+    }
+
+    /// The probe met with silence, or with an HTTP refusal that held no answer: try the handshake.
+    pub fn abandon_probe(&mut self) -> Step {
+        if !self.is_probing() {
+            return Step::default();
+        }
+        self.unanswered_probe = Some(self.pending_id());
+        self.switch_to(Era::Handshake)
+    }
+
+    /// Takes one message from the server.
+    pub fn receive(&mut self, bytes: &[u8], time: Time) -> Result<Step> {
+        let message = match Message::parse(bytes) {
+            Ok(message) => message,
+            Err(fault) if fault.code() == Code::TooLarge || claims_to_be_message(bytes) => return Err(fault),
+            Err(_) => return Ok(Step { skipped: true, ..Step::default() }),
+        };
+        let is_answer = message.id.as_ref() == Some(&self.pending_id());
+        match message.body {
+            Body::Call { method, .. } => Ok(self.serve(message.id, &method)),
+            Body::Result(result) if is_answer && self.asked == Question::Attest => self.take_proof(Some(result), time),
+            Body::Failure(_) if is_answer && self.asked == Question::Attest => self.take_proof(None, time),
+            Body::Result(result) if is_answer => self.take_result(result),
+            Body::Failure(failure) if is_answer || message.id.is_none() => self.take_failure(&failure, is_answer),
+            Body::Result(result) if message.id.is_some() && message.id == self.unanswered_probe => {
+                Ok(Step { start_over: offers_stateless(result), ..Step::default() })
+            }
+            _ => Ok(Step::default()),
+        }
+    }
+
+    fn pending_id(&self) -> Id {
+        Id::from_text(&format!("defseal-{}", self.requests))
+    }
+
+    fn switch_to(&mut self, era: Era) -> Step {
+        self.may_switch = false;
+        self.open(era)
+    }
+
+    fn open(&mut self, era: Era) -> Step {
+        if era == Era::Stateless {
+            self.version = Some(STATELESS_VERSION.to_owned());
+            return self.ask(Question::Discover, object! {});
+        }
+        self.version = None;
+        let [newest, ..] = HANDSHAKE_VERSIONS;
+        let params =
+            object! { "protocolVersion" => newest, "capabilities" => capabilities(), "clientInfo" => client_info() };
+        self.ask(Question::Initialize, params)
+    }
+
+    fn ask(&mut self, question: Question, mut params: Json<'_>) -> Step {
+        self.asked = question;
+        self.requests += 1;
+        let stateless = self.version.as_deref() == Some(STATELESS_VERSION);
+        if let (true, Json::Object(params)) = (stateless, &mut params) {
+            let meta = object! { META_VERSION => STATELESS_VERSION, META_CAPABILITIES => capabilities(), META_CLIENT => client_info() };
+            params.insert("_meta".into(), meta);
+        }
+        let id = self.pending_id();
+        let mut request = self.outgoing(rpc::request(&id, question.method(), &params.canonical()));
+        request.request_id = Some(id.json().to_owned());
+        request.headers.extend(stateless.then(|| ("Mcp-Method".to_owned(), question.method().to_owned())));
+        Step { send: vec![request], ..Step::default() }
+    }
+
+    fn outgoing(&self, text: String) -> Outgoing {
+        let headers = self.version.iter().map(|version| ("MCP-Protocol-Version".to_owned(), version.clone())).collect();
+        Outgoing { text, request_id: None, headers }
+    }
+
+    /// Answers the server's own requests, since it may wait for them before it lists.
+    fn serve(&mut self, id: Option<Id>, method: &str) -> Step {
+        let Some(id) = id else {
+            self.list_changed |= [Kind::Tool, Kind::Prompt].iter().any(|kind| method == kind.change_notice());
+            return Step::default();
+        };
+        let answer = match method {
+            "ping" => rpc::response(id.json(), "{}"),
+            "roots/list" => rpc::response(id.json(), r#"{"roots":[]}"#),
+            "elicitation/create" => rpc::response(id.json(), r#"{"action":"decline"}"#),
+            _ => rpc::error_response(id.json(), rpc::METHOD_NOT_FOUND, "defseal only reads definitions"),
+        };
+        Step { send: vec![self.outgoing(answer)], ..Step::default() }
+    }
+
+    fn take_failure(&mut self, failure: &Failure<'_>, is_answer: bool) -> Result<Step> {
+        let wants_stateless = failure.has_code(rpc::UNSUPPORTED_VERSION)
+            && failure.data().at("supported").items().contains(&STATELESS_VERSION.into());
+        match self.asked {
+            Question::Discover if self.may_switch => Ok(self.switch_to(Era::Handshake)),
+            Question::Initialize if wants_stateless && self.may_switch => Ok(self.switch_to(Era::Stateless)),
+            // An error with no id may be the late answer to the probe.
+            _ if !is_answer && self.unanswered_probe.take().is_some() => Ok(Step::default()),
+            Question::List(kind) if self.may_lack(kind, failure) => self.finish_list(kind),
+            question if failure.has_code(rpc::UNSUPPORTED_VERSION) => {
+                Err(failure.to_error(question.method()).recoded(Code::ProtocolUnsupported))
+            }
+            question => Err(failure.to_error(question.method())),
+        }
+    }
+
+    /// Some servers declare prompts and have no handler until the first one is registered.
+    fn may_lack(&self, kind: Kind, failure: &Failure<'_>) -> bool {
+        self.walk.is_at_start()
+            && ((kind == Kind::Prompt && failure.has_code(rpc::METHOD_NOT_FOUND)) || !self.declared.contains(&kind))
+    }
+
+    fn take_result(&mut self, result: Raw<'_>) -> Result<Step> {
+        match self.asked {
+            Question::Discover if offers_stateless(result) => self.take_greeting(result),
+            Question::Discover if self.may_switch => Ok(self.switch_to(Era::Handshake)),
+            Question::Discover => Err(Error::new(
+                Code::ProtocolUnsupported,
+                format!("The server does not offer revision {STATELESS_VERSION}"),
+            )),
+            Question::Attest => Ok(Step::default()),
+            Question::Initialize => {
+                let version = result.members()?.get("protocolVersion").and_then(Raw::as_str).unwrap_or_default();
+                if !HANDSHAKE_VERSIONS.contains(&version.as_ref()) {
+                    return Err(Error::new(
+                        Code::ProtocolUnsupported,
+                        format!("The server chose the revision {}", quote(&version)),
+                    ));
+                }
+                self.version = Some(version.into());
+                let mut step = self.take_greeting(result)?;
+                step.send.insert(0, self.outgoing(rpc::notification("notifications/initialized")));
+                Ok(step)
+            }
+            Question::List(kind) => match self.walk.add(Page::read(kind, result)?)? {
+                Some(cursor) => Ok(self.ask(self.asked, object! { "cursor" => cursor })),
+                None => self.finish_list(kind),
+            },
+        }
+    }
+
+    fn take_greeting(&mut self, result: Raw<'_>) -> Result<Step> {
+        let members = result.members()?;
+        self.instructions = members.get_unambiguous("instructions")?.map_or("null", Raw::text).to_owned();
+        let capabilities = members.get_unambiguous("capabilities")?.map(Raw::members).transpose()?.unwrap_or_default();
+        for kind in [Kind::Tool, Kind::Prompt] {
+            self.declared
+                .extend(capabilities.get_unambiguous(kind.section())?.filter(|value| !value.is_null()).map(|_| kind));
+        }
+        self.list_changed = false;
+        Ok(self.ask(Question::List(Kind::Tool), object! {}))
+    }
+
+    fn take_proof(&mut self, result: Option<Raw<'_>>, time: Time) -> Result<Step> {
+        let (Some(gate), Some(text)) = (&mut self.gate, self.previous.take()) else { return Ok(Step::default()) };
+        let refused = |refusal: Refusal, subject: &str| Step {
+            refused: Some((refusal, format!("{subject} refused: {}.", refusal.in_words()))),
+            ..Step::default()
+        };
+        if let Err(refusal) = gate.accept(result.map(Raw::text), time) {
+            return Ok(refused(refusal, "The server is"));
+        }
+        let tools = Snapshot::parse(text.as_bytes())?.sections.remove(&Kind::Tool).unwrap_or_default();
+        for (name, tool) in tools.iter().filter_map(|(name, served)| Some((name, served.definition()?))) {
+            match gate.conclude(&ServedTool::of(tool), time) {
+                // The server may just have changed.
+                Decision::Refuse(Refusal::DefinitionMismatch, _) if self.relists < MAX_RELISTS => {
+                    self.relists = MAX_RELISTS;
+                    return Ok(self.ask(Question::List(Kind::Tool), object! {}));
+                }
+                Decision::Refuse(refusal, _) => return Ok(refused(refusal, &format!("The tool {} is", quote(name)))),
+                Decision::Execute(_) | Decision::Reattest => {}
+            }
+        }
+        Ok(Step { snapshot: Some(text), ..Step::default() })
+    }
+
+    fn finish_list(&mut self, kind: Kind) -> Result<Step> {
+        let mut entries = std::mem::take(&mut self.walk).entries;
+        if kind == Kind::Tool {
+            self.tools = std::mem::take(&mut entries);
+            if self.declared.contains(&Kind::Prompt) {
+                return Ok(self.ask(Question::List(Kind::Prompt), object! {}));
+            }
+        }
+        let snapshot = snapshot_text(self.version.as_deref(), Some(&self.instructions), &self.tools, &entries);
+        // Some servers announce a change with every list. Two equal readings in a row are proof enough.
+        if !std::mem::take(&mut self.list_changed) || self.previous.as_ref() == Some(&snapshot) {
+            let Some(challenge) = self.gate.as_mut().map(Gate::challenge) else {
+                return Ok(Step { snapshot: Some(snapshot), ..Step::default() });
+            };
+            self.previous = Some(snapshot);
+            return Ok(self.ask(Question::Attest, challenge));
+        }
+        self.previous = Some(snapshot);
+        self.relists += 1;
+        if self.relists > MAX_RELISTS {
+            return Err(Error::new(Code::ListIncomplete, "The server's list changes every time it is read"));
+        }
+        Ok(self.ask(Question::List(Kind::Tool), object! {}))
+    }
+}
+
+impl Question {
+    fn method(self) -> &'static str {
+        match self {
+            Self::Discover => "server/discover",
+            Self::Initialize => "initialize",
+            Self::List(kind) => kind.list_method(),
+            Self::Attest => manifests::METHOD,
+        }
+    }
+}
+
+/// A line that a lenient client might still read as a message cannot be skipped as a banner.
+fn claims_to_be_message(bytes: &[u8]) -> bool {
+    let text = String::from_utf8_lossy(bytes);
+    text.trim_start_matches('\u{feff}').trim_start().starts_with(['{', '[']) && text.contains("\"jsonrpc\"")
+}
+
+fn offers_stateless(discovery: Raw<'_>) -> bool {
+    let versions = discovery.members().ok().and_then(|members| members.get("supportedVersions")?.parse().ok());
+    versions.is_some_and(|versions| versions.items().contains(&STATELESS_VERSION.into()))
+}
+
+/// Servers list more tools to a client that declares these.
+fn capabilities() -> Json<'static> {
+    object! {
+        "roots" => object! { "listChanged" => true },
+        "sampling" => object! {},
+        "elicitation" => object! { "form" => object! {}, "url" => object! {} },
+    }
+}
+
+fn client_info() -> Json<'static> {
+    object! { "name" => "defseal", "version" => env!("CARGO_PKG_VERSION") }
+}

@@ -1,0 +1,88 @@
+//! The sending side of a connection to a server: the host's messages that go on, and requests of our own.
+
+use super::rpc::{self, Body, HeaderArguments, Id, Message, Params, derived_headers};
+use super::step::{Effect, Turn};
+use crate::base::json::RawObject;
+
+/// Sends to one server on behalf of a guard or a signer.
+pub(crate) struct Sender {
+    over_http: bool,
+    /// Our own ids start with this. It has a random part, so that a host does not use one by accident.
+    id_prefix: String,
+    own_requests: u64,
+    /// The `_meta` of our own requests. Only the stateless era has one.
+    own_meta: Option<String>,
+    /// The revision that `initialize` settled on. Only the handshake era has one.
+    pub negotiated: Option<String>,
+}
+
+impl Sender {
+    pub fn new(name: &str, seed: [u8; 32], over_http: bool) -> Self {
+        let id_prefix = format!("{name}-{}-", hex::encode(seed.split_at(8).0));
+        Self { over_http, id_prefix, own_requests: 0, own_meta: None, negotiated: None }
+    }
+
+    /// Makes our own requests copy the era, capabilities and identity of this request of the host.
+    pub fn imitate(&mut self, params: &Params<'_>) {
+        self.own_meta = params.era_meta();
+    }
+
+    pub fn is_stateless(&self) -> bool {
+        self.own_meta.is_some()
+    }
+
+    pub fn has_asked(&self) -> bool {
+        self.own_requests > 0
+    }
+
+    pub fn is_own_id(&self, id: &Id) -> bool {
+        id.json().strip_prefix('"').is_some_and(|text| text.starts_with(&self.id_prefix))
+    }
+
+    /// Sends a request of our own. `params` are names and JSON texts; a `None` is left out.
+    pub fn ask(&mut self, turn: &mut Turn<'_>, method: &str, params: &[(&str, Option<&str>)]) -> Id {
+        self.own_requests += 1;
+        let id = Id::from_text(&format!("{}{}", self.id_prefix, self.own_requests));
+        let members = [params, &[("_meta", self.own_meta.as_deref())]].concat();
+        let text = rpc::request(&id, method, &RawObject::default().with(&members));
+        if let Ok(message) = Message::parse(text.as_bytes()) {
+            self.send(turn, &message, Some(text.clone()), &|_| None);
+        }
+        id
+    }
+
+    /// Sends a message. A `text` of `None` sends the bytes that the current event brought.
+    /// `header_arguments` says which arguments of a tool are copied into HTTP headers.
+    pub fn send(
+        &self,
+        turn: &mut Turn<'_>,
+        message: &Message<'_>,
+        text: Option<String>,
+        header_arguments: &dyn Fn(&str) -> Option<HeaderArguments>,
+    ) {
+        let no_params = Params::default();
+        let (method, params, request_id) = match &message.body {
+            Body::Call { method, params } => (method.as_ref(), params, message.id.as_ref()),
+            Body::Result(_) | Body::Failure(_) => ("", &no_params, None),
+        };
+        let mut headers = Vec::new();
+        if self.over_http {
+            headers = derived_headers(method, params, self.negotiated.as_deref());
+            if method == "tools/call"
+                && params.stateless_version().is_some()
+                && let Some(arguments) = params.text("name").and_then(|name| header_arguments(&name))
+            {
+                headers.extend(arguments.headers(params));
+            }
+        }
+        let request_id = request_id.map(|id| id.json().to_owned());
+        turn.step.effects.push(Effect::Server { text, request_id, headers, opens_session: method == "initialize" });
+    }
+
+    /// Tells the server that nobody waits for a request. Over HTTP, closing its response says that already.
+    pub fn cancel(&self, turn: &mut Turn<'_>, id: &Id) {
+        if !self.over_http {
+            turn.tell_server(rpc::cancellation(id));
+        }
+    }
+}

@@ -1,0 +1,72 @@
+//! Walks a paged list to its end, or refuses it.
+
+use std::collections::BTreeSet;
+
+use crate::base::hash::sha256_hex;
+use crate::base::json::{MAX_BYTES, Raw, RawObject, check_items_value_count};
+use crate::definitions::catalog::check_count;
+use crate::definitions::snapshot::Kind;
+use crate::protocol::rpc::invalid;
+use crate::{Code, Error, Result};
+
+/// The official client stops at 64.
+const MAX_PAGES: usize = 10_000;
+
+/// One result of `tools/list` or `prompts/list`.
+pub(crate) struct Page<'a> {
+    pub members: RawObject<'a>,
+    pub entries: Vec<Raw<'a>>,
+    pub next_cursor: Option<String>,
+}
+
+impl<'a> Page<'a> {
+    pub fn read(kind: Kind, result: Raw<'a>) -> Result<Self> {
+        let members = result.members()?;
+        let list = members.get_unambiguous(kind.section())?.filter(|list| list.is_array());
+        let entries =
+            list.ok_or_else(|| invalid(&format!("The result has no array of {}", kind.section())))?.items()?;
+        // The empty string is a real cursor.
+        let cursor = members.get_unambiguous("nextCursor")?.filter(|cursor| !cursor.is_null());
+        let next_cursor =
+            cursor.map(|cursor| cursor.as_str().ok_or_else(|| invalid("nextCursor is not a string"))).transpose()?;
+        Ok(Self { members, entries, next_cursor: next_cursor.map(Into::into) })
+    }
+}
+
+#[derive(Default)]
+pub(crate) struct Walk {
+    /// The text of each entry so far, as served.
+    pub entries: Vec<String>,
+    cursors: BTreeSet<String>,
+    bytes: usize,
+}
+
+impl Walk {
+    pub fn is_at_start(&self) -> bool {
+        self.cursors.is_empty()
+    }
+
+    /// Takes a page and returns the cursor to ask for next, if any.
+    pub fn add(&mut self, page: Page<'_>) -> Result<Option<String>> {
+        check_count(self.entries.len() + page.entries.len())?;
+        self.bytes += page.entries.iter().map(|entry| entry.text().len()).sum::<usize>();
+        if self.bytes > MAX_BYTES {
+            return Err(Error::new(Code::TooLarge, format!("The list is larger than {} MiB", MAX_BYTES >> 20)));
+        }
+        self.entries.extend(page.entries.iter().map(|entry| entry.text().to_owned()));
+        let Some(cursor) = page.next_cursor else {
+            // Pages that each keep the limit may pass it together.
+            return check_items_value_count(&self.entries).map(|()| None);
+        };
+        if !self.cursors.insert(sha256_hex(cursor.as_bytes())) {
+            return Err(Error::new(
+                Code::ListIncomplete,
+                "The server gave the same cursor twice, so its list never ends",
+            ));
+        }
+        if self.cursors.len() >= MAX_PAGES {
+            return Err(Error::new(Code::ListIncomplete, format!("The server's list has more than {MAX_PAGES} pages")));
+        }
+        Ok(Some(cursor))
+    }
+}
