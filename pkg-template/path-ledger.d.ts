@@ -1,2 +1,2 @@
-/** Unset in runtimes that have no files. `js/client.ts` has its type. */
+/** Unset in runtimes that have no files. `js/gateway/sdk/guarded-transport.ts` has its type. */
 export declare const openPathLedger: unknown;

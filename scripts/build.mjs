@@ -1,5 +1,6 @@
 // Builds dist/, which is what the package ships. Steps whose inputs have not changed are skipped.
 import { chmodSync, copyFileSync, cpSync, mkdirSync, readFileSync, rmSync, writeFileSync } from "node:fs";
+import { createRequire } from "node:module";
 import { join } from "node:path";
 import {
   filesUnder,
@@ -14,6 +15,9 @@ import {
 
 const dist = join(root, "dist");
 const generated = join(root, "target/bindings");
+const GENERATED_TYPES = "js/core/generated.ts";
+/** The files that `package.json` exports, and the module of `js/api/` behind each. */
+const ENTRIES = { index: "index", client: "client", server: "server", "log/index": "log" };
 const wasmInputs = ["src", "crates", "Cargo.toml", "Cargo.lock", "scripts/toolchain.mjs"];
 
 function buildWasm() {
@@ -55,11 +59,38 @@ export declare function instantiate(compiled: WebAssembly.Module): Bindings;\n`,
   writeFileSync(join(dist, "wasm/base64.js"), `export default "${wasm.toString("base64")}";\n`);
 }
 
+/** The types that Rust declares, and the table of its errors. Inside `js/`, they are part of the package's own types. */
+function writeGenerated() {
+  const declarations = readFileSync(join(generated, "defseal.d.ts"), "utf8");
+  const { statements } =
+    /^(?<statements>.*?)(\/\*\*\n(?:(?!\*\/).)*\*\/\n)?export class /s.exec(declarations)?.groups ?? {};
+  const { instantiate } = createRequire(import.meta.url)(join(dist, "wasm/bindings.js"));
+  /** @type {{ code: string, exitStatus: number, remedy: string, isAttestation: boolean }[]} */
+  const errors = instantiate(new WebAssembly.Module(readFileSync(join(dist, "wasm/defseal.wasm")))).codes().errors;
+  const table = Object.fromEntries(errors.map(({ code, exitStatus, remedy }) => [code, { exitStatus, remedy }]));
+  const ofAttestation = errors.filter(({ isAttestation }) => isAttestation).map(({ code }) => JSON.stringify(code));
+  writeFileSync(
+    join(root, GENERATED_TYPES),
+    `// Written by scripts/build.mjs from the Rust types. Do not edit.
+${statements}
+/** Every code that a \`DefsealError\` can carry. \`docs/errors.md\` gives each one's remedy. */
+export type ErrorCode = Code;
+/** Why a server's signed manifests were refused. \`docs/attestation.md\` explains each. */
+export type AttestationCode = ${ofAttestation.join(" | ")};
+export const ERRORS: Record<ErrorCode, { exitStatus: 1 | 2; remedy: string }> = ${JSON.stringify(table, null, 2)};
+`,
+  );
+}
+
 /** Node lets `require` load these ES modules, but TypeScript wants CommonJS entries and types to believe it. */
-function writeRequireEntries() {
+function writeEntries() {
   runTool("typescript/bin/tsc", ["--emitDeclarationOnly", "--outDir", join(dist, "require")]);
   writeFileSync(join(dist, "require/package.json"), '{ "type": "commonjs" }\n');
-  for (const entry of ["index", "client", "server", "log/index"]) {
+  for (const folder of ["log", "require/log"]) mkdirSync(join(dist, folder));
+  for (const [entry, module] of Object.entries(ENTRIES)) {
+    const api = `${entry.includes("/") ? ".." : "."}/api/${module}.js`;
+    for (const file of [`${entry}.js`, `${entry}.d.ts`, `require/${entry}.d.ts`])
+      writeFileSync(join(dist, file), `export * from "${api}";\n`);
     const toDist = "../".repeat(entry.split("/").length);
     writeFileSync(join(dist, `require/${entry}.js`), `module.exports = require("${toDist}${entry}.js");\n`);
   }
@@ -70,8 +101,9 @@ function buildPackage() {
   cpSync(join(root, "pkg-template"), dist, { recursive: true });
   chmodSync(join(dist, "bin.js"), 0o755);
   writeBindings();
+  writeGenerated();
   runTool("typescript/bin/tsc", []);
-  writeRequireEntries();
+  writeEntries();
   run(process.execPath, ["scripts/bundles.mjs"], { quiet: true });
 }
 
@@ -80,7 +112,7 @@ whenChanged("target/bindings/.built", wasmInputs, buildWasm);
 const vectorFiles = filesUnder("vectors").filter((file) => /^vectors.[\w-]+\.json$/.test(file));
 const packageInputs = [
   ...vectorFiles,
-  "js",
+  ...filesUnder("js").filter((file) => file !== join(GENERATED_TYPES)),
   "pkg-template",
   "target/bindings",
   "scripts/build.mjs",

@@ -42,13 +42,13 @@ pub use definitions::digest::{
 };
 pub use definitions::snapshot::{Kind, Snapshot};
 pub use evidence::{keys, log, token};
-pub use gateway::survey;
+pub use gateway::{admission, survey};
 
 /// Signed manifests that are fresh and bound to the live endpoint. `docs/attestation.md` has the protocol.
 pub mod attest {
     pub use crate::base::time::Time;
     pub use crate::evidence::manifests::{
-        Attested, CallClaims, Decision, Gate, Issuer, ManifestVerdict, ServedTool, Trust,
+        Attested, CallClaims, Decision, Gate, Issuer, ManifestVerdict, ServedTool, Trust, TrustSettings,
     };
     pub use crate::gateway::signer::{Signer, SignerSettings};
 }
@@ -69,6 +69,12 @@ pub mod guard {
 /// Characters that a model reads and a person does not see.
 pub mod hidden {
     pub use crate::base::hidden::{find, reveal, reveal_line};
+}
+
+/// What the caller lends the core, so that it can keep locks, states and logs.
+pub mod store {
+    pub use crate::base::store::{Access, FileEnd, GrowingFile, Store};
+    pub use crate::base::time::Clock;
 }
 
 /// Strict JSON: a borrowed tree with sorted members, and its RFC 8785 form.

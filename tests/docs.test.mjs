@@ -2,20 +2,17 @@ import assert from "node:assert/strict";
 import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import { test } from "node:test";
+import { core } from "../dist/core/instance.js";
 import { root } from "./support/harness.mjs";
 
 const read = (path) => readFileSync(join(root, path), "utf8");
 const all = (text, pattern) => [...text.matchAll(pattern)].map((match) => match[1]);
+const { errors, rules, logFlaws } = core((wasm) => wasm.codes());
 
-test("every error code of the core has a type, and every type is documented", () => {
-  const typed = all(read("js/errors.ts"), /^ {2}\| "(\w+)"/gm);
-  const ofCore = all(read("src/base/error.rs"), /^ {4}[A-Z]\w+ "(\w+)" "/gm);
+test("every error code is documented", () => {
+  const typed = errors.map(({ code }) => code);
   const documented = all(read("docs/errors.md"), /^\| (`.*?) \|/gm).flatMap((cell) => all(cell, /`(\w+)`/g));
-  assert.ok(ofCore.includes("invalid_json"));
-  assert.deepEqual(
-    ofCore.filter((code) => !typed.includes(code)),
-    [],
-  );
+  assert.ok(typed.includes("invalid_json"));
   assert.deepEqual(
     typed.filter((code) => !documented.includes(code)),
     [],
@@ -23,11 +20,10 @@ test("every error code of the core has a type, and every type is documented", ()
 });
 
 test("every rule of the diff and every finding in a log is documented", () => {
-  for (const [source, page] of [
-    ["src/definitions/diff/rule.rs", "docs/review.md"],
-    ["src/evidence/log/verdict.rs", "docs/log-format.md"],
+  for (const [codes, page] of [
+    [rules, "docs/review.md"],
+    [logFlaws, "docs/log-format.md"],
   ]) {
-    const codes = all(read(source), /^ {4}[A-Z]\w+ "(\w+)" "/gm);
     assert.ok(codes.length > 20);
     assert.deepEqual(
       codes.filter((code) => !read(page).includes(`\`${code}\``)),

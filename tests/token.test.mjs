@@ -1,8 +1,9 @@
 import assert from "node:assert/strict";
-import { readdirSync, readFileSync } from "node:fs";
+import { readdirSync } from "node:fs";
 import { join } from "node:path";
 import { test } from "node:test";
 import { digestCatalog, verifyToken } from "defseal";
+import { core } from "../dist/core/instance.js";
 import { data, dataPath, finished, needsData, node, root, tool, workspace } from "./support/harness.mjs";
 import {
   appraiser,
@@ -225,13 +226,8 @@ test("each proof gets its reason code, and leaves the token's verdict alone", ()
 });
 
 test("those cases reach every reason that the core can give", () => {
-  const reasons = [
-    ...readFileSync(join(root, "src/evidence/token/reason.rs"), "utf8").matchAll(/^ {4}[A-Z]\w+ "(\w+)" "/gm),
-  ];
-  assert.deepEqual(
-    new Set(Object.keys({ ...TOKEN_CASES, ...PROOF_CASES })),
-    new Set(["valid", ...reasons.map((match) => match[1])]),
-  );
+  const reasons = core((wasm) => wasm.codes()).tokenReasons;
+  assert.deepEqual(new Set(Object.keys({ ...TOKEN_CASES, ...PROOF_CASES })), new Set(["valid", ...reasons]));
 });
 
 test("the composite is derived, and a valid token is no permission", () => {

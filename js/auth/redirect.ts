@@ -3,7 +3,7 @@ import { randomBytes } from "node:crypto";
 import { once } from "node:events";
 import { createServer } from "node:http";
 import type { AddressInfo } from "node:net";
-import { DefsealError } from "../errors.js";
+import { DefsealError } from "../core/errors.js";
 
 export interface Redirect {
   url: string;

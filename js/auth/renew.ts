@@ -1,5 +1,5 @@
 // Trades a refresh token for a new access token.
-import { DefsealError } from "../errors.js";
+import { summarised } from "../core/errors.js";
 import { fetchFor, oauthCodeOf, reasonOf } from "./requests.js";
 import { refreshAuthorization } from "./sdk.js";
 import { type Login, type LoginFile, loginOf } from "./store.js";
@@ -17,9 +17,8 @@ export function renew(file: LoginFile, server: URL, stale: Login): Promise<Login
       return loginOf(grant, tokens);
     } catch (error) {
       if (FINAL_REFUSALS.includes(oauthCodeOf(error) ?? "")) return { ...saved, refreshToken: undefined };
-      // The first sentence reaches a gateway's host, so it holds nothing that a server chose.
-      const problem = `Cannot renew the sign-in to ${server.origin}. The cause: ${reasonOf(error)}`;
-      throw new DefsealError("login_failed", `${problem}. Try again later, or sign in with \`defseal login NAME\`.`);
+      const rest = `. The cause: ${reasonOf(error)}. Try again later, or sign in with \`defseal login NAME\`.`;
+      throw summarised("login_failed", `Cannot renew the sign-in to ${server.origin}`, rest);
     }
   });
 }

@@ -1,15 +1,15 @@
 // Where OAuth requests may go, and what may be said when one fails.
-import { reveal } from "../core/instance.js";
-import { DefsealError } from "../errors.js";
-import { errnoOf } from "../files/read.js";
-import { isLoopback } from "../transport/loopback.js";
 
-/** A refresh holds the file's lock, which another machine may take after 10 s. */
+import { DefsealError } from "../core/errors.js";
+import { core, reveal } from "../core/instance.js";
+import { errnoOf } from "../store/read.js";
+
+/** A refresh keeps its turn at the file, which a process on another machine may take over after 10 s. */
 const REQUEST_MS = 8000;
 
 /** The server chooses these addresses. Plain HTTP is only for a sign-in that stays on this machine. */
 export function checkAddress(address: URL, server: URL): void {
-  const isLocal = isLoopback(address.hostname) && isLoopback(server.hostname);
+  const isLocal = core((wasm) => wasm.isLoopback(address.hostname) && wasm.isLoopback(server.hostname));
   if (address.protocol === "https:" || (address.protocol === "http:" && isLocal)) return;
   const problem = `Signing in would use an address that is not https (${reveal(`${address.protocol}//${address.host}`)})`;
   throw new DefsealError("login_failed", `${problem}. Check the URL, or tell the server's authors.`);

@@ -1,7 +1,8 @@
 // The MCP authorization flow: discovery, registration, and a code with PKCE for this one resource.
+
+import { DefsealError } from "../core/errors.js";
 import { reveal } from "../core/instance.js";
-import { DefsealError } from "../errors.js";
-import { rememberSecret } from "../secrets.js";
+import { rememberSecret } from "../core/secrets.js";
 import { Endpoint } from "../transport/endpoint.js";
 import type { HttpServer } from "../transport/upstream.js";
 import { listenForRedirect, type Redirect } from "./redirect.js";
@@ -36,7 +37,7 @@ export async function signIn(server: HttpServer, options: SignInOptions): Promis
 /** What the server says to a caller with no token, if it refuses one. */
 async function challengeOf(server: HttpServer): Promise<string | undefined> {
   const headers = Object.fromEntries(Object.entries(server.headers).filter(([name]) => !/^authorization$/i.test(name)));
-  const endpoint = new Endpoint({ ...server, headers }, { anonymous: true });
+  const endpoint = new Endpoint({ ...server, headers });
   try {
     checkAddress(new URL(server.url), new URL(server.url));
     const response = await endpoint.request({

@@ -1,14 +1,13 @@
 // Sends a request with the saved access token, and renews that token when it is due or refused.
 import type { IncomingMessage } from "node:http";
+import type { SendWithHeaders } from "../transport/upstream.js";
 import { type Login, LoginFile } from "./store.js";
-
-type Send = (headers: Record<string, string>) => Promise<IncomingMessage>;
 
 const headersOf = (login?: Login): Record<string, string> =>
   login ? { authorization: `Bearer ${login.accessToken}` } : {};
 
 /** The file is read each time, so that a running gateway follows `login`, `logout` and others' renewals. */
-export async function sendSignedIn(server: URL, send: Send, mayRenew: boolean): Promise<IncomingMessage> {
+export async function sendSignedIn(server: URL, send: SendWithHeaders, mayRenew: boolean): Promise<IncomingMessage> {
   const file = new LoginFile(server);
   const renew = async (stale: Login): Promise<Login | undefined> =>
     (await import("./renew.js")).renew(file, server, stale);

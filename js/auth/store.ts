@@ -7,12 +7,12 @@ import type {
   OAuthClientInformationMixed,
   OAuthTokens,
 } from "@modelcontextprotocol/sdk/shared/auth.js";
-import { DefsealError } from "../errors.js";
-import { defsealHome } from "../files/home.js";
-import { exclusivelyAwaiting } from "../files/mutex.js";
-import { labelOf, readIfPresent } from "../files/read.js";
-import { makeFolderFor, writeAtomically, writeFailed } from "../files/write.js";
-import { rememberSecret } from "../secrets.js";
+import { DefsealError } from "../core/errors.js";
+import { rememberSecret } from "../core/secrets.js";
+import { defsealHome } from "../store/home.js";
+import { exclusivelyAwaiting } from "../store/mutex.js";
+import { labelOf, readIfPresent } from "../store/read.js";
+import { makeFolderFor, writeAtomically, writeFailed } from "../store/write.js";
 
 const LOGIN_VERSION = 1;
 const RENEW_EARLY_SECONDS = 30;

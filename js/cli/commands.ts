@@ -7,11 +7,11 @@ import {
   withGuard,
   withLock,
   withReport,
+  withRun,
   withServer,
   withSource,
-  withTrust,
   withUrl,
-} from "./flags.js";
+} from "../config/flags.js";
 
 export const GROUPS = {
   hosts: "put the servers of editors and other hosts behind the gateway",
@@ -138,17 +138,7 @@ export const COMMANDS: Definition[] = [
     usage: "run <name>",
     summary: "guard a server, speaking stdio to its host",
     example: `run memory ${MEMORY}`,
-    flags: [
-      withServer,
-      withLock,
-      withGuard,
-      withTrust,
-      (command) =>
-        command
-          .option("--require-pin", "never pin on first use")
-          .option("--require-receipts", "with --trust: withhold a result that has no valid receipt")
-          .option("--accept-signed", "with --trust: let a signed change through unless it is critical"),
-    ],
+    flags: [withRun],
     load: () => import("./commands/run.js"),
   },
   {
@@ -275,5 +265,5 @@ export const COMMANDS: Definition[] = [
 export const startsServer = (name: string): boolean =>
   COMMANDS.some(
     ({ usage, flags = [] }) =>
-      usage.split(" ")[0] === name && (flags.includes(withServer) || flags.includes(withSource)),
+      usage.split(" ")[0] === name && [withServer, withSource, withRun].some((add) => flags.includes(add)),
   );

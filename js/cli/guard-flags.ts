@@ -1,10 +1,10 @@
 // What `run` and `serve` share: their flags over the configuration, and how they report.
 import type { Config } from "../config/load.js";
 import type { Settings } from "../config/settings.js";
+import type { Notice, Noticed, ToolIntegrity } from "../core/generated.js";
 import { toBytes } from "../core/input.js";
 import { core, reveal } from "../core/instance.js";
-import type { Drift, Notice, ToolIntegrity } from "../guard/types.js";
-import type { Severity } from "../types.js";
+import type { Severity } from "../core/types.js";
 import { note, warn } from "./output.js";
 
 export interface GuardFlags {
@@ -32,7 +32,7 @@ export function settingsOf(configs: Config[], flags: GuardFlags): Settings & { t
   });
   // Checked now, so that a bad flag stops the gateway before any server starts.
   const json = toBytes({ toolIntegrity });
-  core((wasm) => wasm.checkConfig(json));
+  core((wasm) => wasm.readConfig(json));
   return {
     ...settings,
     toolIntegrity,
@@ -47,14 +47,14 @@ export function settingsOf(configs: Config[], flags: GuardFlags): Settings & { t
 /** A server that floods its output must not flood ours. */
 const NOTICES_PER_SECOND = 20;
 
-export function reporterFor(name: string): { notice(notice: Notice): void; drift(drift: Drift): void } {
+export function reporterFor(name: string): { notice(notice: Notice): void; drift(drift: Noticed): void } {
   let [second, count] = [0, 0];
   const notice = ({ code, message }: Notice): void => {
     const now = Math.floor(performance.now() / 1000);
     [second, count] = [now, now === second ? count + 1 : 1];
     if (count <= NOTICES_PER_SECOND) (code === "pinned" ? note : warn)(code, `${reveal(name)}: ${message}`);
   };
-  const drift = ({ kind, name: subject, change, severity, blocked }: Drift): void => {
+  const drift = ({ kind, name: subject, change, severity, blocked }: Noticed): void => {
     const outcome = blocked && change !== "removed" ? "and is withheld. Run: defseal status" : "and that was recorded.";
     notice({
       code: "drift",

@@ -1,12 +1,12 @@
 import { CommanderError } from "commander";
+import { asDefsealError, DefsealError } from "../core/errors.js";
 import { reveal } from "../core/instance.js";
-import { asDefsealError, DefsealError, isAttestationFailure } from "../errors.js";
-import { errnoOf } from "../files/read.js";
-import { redact } from "../secrets.js";
+import { redact } from "../core/secrets.js";
+import { errnoOf } from "../store/read.js";
 import { startsServer } from "./commands.js";
 import { printError, printJson } from "./output.js";
 import { runProgram } from "./program.js";
-import { COULD_NOT_RUN, FINDING, FINE } from "./status.js";
+import { COULD_NOT_RUN, FINE } from "./status.js";
 
 /** Runs the command line and returns its exit status. */
 export async function main(argv: string[]): Promise<number> {
@@ -30,7 +30,7 @@ export async function main(argv: string[]): Promise<number> {
     const error = thrown instanceof CommanderError ? usageError(thrown, own) : asDefsealError(thrown);
     if (own.includes("--json")) printJson({ error: { code: error.code, message: redact(error.message) } });
     else printError(error);
-    return isAttestationFailure(error) ? FINDING : COULD_NOT_RUN;
+    return error.exitStatus;
   }
 }
 

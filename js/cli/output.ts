@@ -1,5 +1,5 @@
 // Everything that the command line prints goes through here.
-import { redact } from "../secrets.js";
+import { redact } from "../core/secrets.js";
 
 const STYLES = { bold: 1, dim: 2, red: 31, green: 32, yellow: 33, magenta: 35, cyan: 36 };
 export type Style = keyof typeof STYLES;

@@ -1,6 +1,6 @@
 // Builds the command line from the table of commands, and runs it.
 import { Command } from "commander";
-import { DefsealError } from "../errors.js";
+import { DefsealError } from "../core/errors.js";
 import { COMMANDS, GROUPS } from "./commands.js";
 import { FINE } from "./status.js";
 import { VERSION } from "./version.js";

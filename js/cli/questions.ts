@@ -1,5 +1,5 @@
 import { createInterface } from "node:readline";
-import { DefsealError } from "../errors.js";
+import { DefsealError } from "../core/errors.js";
 
 /** Resolves to the line that was typed, or to nothing once the input has ended. */
 type Ask = (question: string) => Promise<string | undefined>;

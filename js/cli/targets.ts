@@ -1,13 +1,13 @@
 // Turns NAME, SOURCE and their flags into the servers and locks that a command works on.
 import { existsSync } from "node:fs";
 import type { Config, Target } from "../config/load.js";
+import { DefsealError } from "../core/errors.js";
+import type { Era } from "../core/generated.js";
 import { core, reveal } from "../core/instance.js";
-import { DefsealError } from "../errors.js";
-import { labelOf } from "../files/read.js";
 import { shellWord } from "../review/shell.js";
-import { type Reading, readSource, type Source } from "../source.js";
-import type { Era } from "../survey.js";
+import { labelOf } from "../store/read.js";
 import { warn, whileWaiting } from "./output.js";
+import { type Reading, readSource, type Source } from "./source.js";
 import type { TrustFlags } from "./trust-flags.js";
 
 export interface SourceFlags extends TrustFlags {

@@ -1,8 +1,8 @@
-import { type Binding, endpointOf, openTrust, type TrustOptions } from "../attest/trust.js";
-import { DefsealError } from "../errors.js";
-import { isInlineKey, readVerifyingKey } from "../files/key-file.js";
-import type { Source } from "../source.js";
-import type { KeyInput } from "../types.js";
+import { DefsealError } from "../core/errors.js";
+import type { TrustSettings } from "../core/generated.js";
+import { type Binding, endpointOf, openTrust } from "../core/trust.js";
+import { isInlineKey, readVerifyingKey } from "../store/key-file.js";
+import type { Source } from "./source.js";
 
 export interface TrustFlags {
   trust?: string[];
@@ -14,7 +14,7 @@ export interface TrustFlags {
 }
 
 /** What the flags, over a server's configured `trust`, require of it; nothing if neither names a key. */
-export function bindingFor(source: Source, flags: TrustFlags, configured?: Partial<TrustOptions>): Binding | undefined {
+export function bindingFor(source: Source, flags: TrustFlags, configured?: TrustSettings): Binding | undefined {
   const given = {
     publicKeys: flags.trust,
     serverId: flags.serverId,
@@ -25,8 +25,8 @@ export function bindingFor(source: Source, flags: TrustFlags, configured?: Parti
   };
   const overrides = Object.entries(given).filter(([, value]) => value !== undefined);
   if (!configured && overrides.length === 0) return undefined;
-  const options: Partial<TrustOptions> = { ...configured, ...Object.fromEntries(overrides) };
-  const keys = (options.publicKeys ?? []) as KeyInput[];
+  const options: TrustSettings = { ...configured, ...Object.fromEntries(overrides) };
+  const keys = options.publicKeys ?? [];
   if (keys.length === 0 || !options.serverId || source.type === "file") {
     throw new DefsealError(
       "usage",

@@ -1,14 +1,11 @@
 // The servers in the configuration of an MCP host, such as an editor.
-import { parseArgs } from "node:util";
-import { DefsealError } from "../errors.js";
-import { OWN_PROGRAM } from "../package.js";
-import type { Server, StdioServer } from "../transport/upstream.js";
+import { DefsealError } from "../core/errors.js";
+import type { Server } from "../transport/upstream.js";
 
 type Table = Record<string, unknown>;
 
 /** Where the hosts keep their map of servers. */
 const SERVER_MAPS = [["mcpServers"], ["servers"], ["mcp", "servers"], ["context_servers"], ["mcp_servers"]];
-const OUR_PROGRAM = /(^|[\\/])defseal(@[^\\/]+|\.cmd|[\\/]dist[\\/]bin\.js)?$/;
 
 export const isTable = (value: unknown): value is Table =>
   typeof value === "object" && value !== null && !Array.isArray(value);
@@ -80,48 +77,4 @@ export function headersFrom(environment: Record<string, string | undefined>, nam
       return [name, value];
     }),
   );
-}
-
-interface Wrapped {
-  name: string;
-  server: Server;
-  lock: string | undefined;
-  trust: { serverId: string; publicKeys: string[] } | undefined;
-}
-
-/** Where `defseal run` starts among the words of a command, or -1. */
-export const gatewayAt = (words: string[]): number =>
-  words.findIndex((word, index) => (OUR_PROGRAM.test(word) || word === OWN_PROGRAM) && words[index + 1] === "run");
-
-/** For an entry that starts `defseal run`: the server behind the gateway, and the name and lock that it runs under. */
-export function behindGateway(entry: StdioServer): Wrapped | undefined {
-  const words = [entry.command, ...entry.args];
-  const start = gatewayAt(words);
-  if (start < 0) return undefined;
-  const end = words.includes("--", start) ? words.indexOf("--", start) : words.length;
-  const options = {
-    url: { type: "string" },
-    lock: { type: "string" },
-    trust: { type: "string", multiple: true },
-    "server-id": { type: "string" },
-    header: { type: "string", multiple: true },
-    "env-header": { type: "string", multiple: true },
-  } as const;
-  const { values, positionals } = parseArgs({ args: words.slice(start + 2, end), options, strict: false });
-  const [name] = positionals;
-  const [command, ...args] = words.slice(end + 1);
-  const lock = typeof values.lock === "string" ? values.lock : undefined;
-  const trust = values.trust && { serverId: String(values["server-id"] ?? ""), publicKeys: values.trust.map(String) };
-  if (name !== undefined && command !== undefined) return { name, lock, trust, server: { ...entry, command, args } };
-  if (name === undefined || typeof values.url !== "string") {
-    throw new DefsealError(
-      "invalid_config",
-      "The entry starts defseal run without naming its server. Use that gateway's own --config.",
-    );
-  }
-  const headers = {
-    ...parseHeaders((values.header ?? []).map(String)),
-    ...headersFrom({ ...process.env, ...entry.env }, (values["env-header"] ?? []).map(String)),
-  };
-  return { name, lock, trust, server: { type: "http", url: values.url, headers } };
 }

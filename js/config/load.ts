@@ -1,15 +1,16 @@
 // Finds and reads the configuration: ours, or any host's.
 import { existsSync } from "node:fs";
 import { basename, dirname, resolve } from "node:path";
-import type { TrustOptions } from "../attest/trust.js";
+import { DefsealError, within } from "../core/errors.js";
+import type { Config as OwnConfig, TrustSettings } from "../core/generated.js";
 import { toBytes } from "../core/input.js";
 import { core, reveal } from "../core/instance.js";
-import { DefsealError, within } from "../errors.js";
-import { isInlineKey } from "../files/key-file.js";
-import { decodeSaved, labelOf, readBytes } from "../files/read.js";
+import type { KeyInput } from "../core/types.js";
+import { isInlineKey } from "../store/key-file.js";
+import { decodeSaved, labelOf, readBytes } from "../store/read.js";
 import type { Server } from "../transport/upstream.js";
-import type { KeyInput } from "../types.js";
-import { behindGateway, hostEntries, isTable, serverOf } from "./host-entries.js";
+import { behindGateway } from "./gateway-entry.js";
+import { hostEntries, isTable, serverOf } from "./host-entries.js";
 import { parseConfigText } from "./parse.js";
 import { resolveSettings, type Settings } from "./settings.js";
 import { expand, expandServer } from "./variables.js";
@@ -20,7 +21,7 @@ export interface Target {
   server: Server;
   lock?: string | undefined;
   namespace?: string | undefined;
-  trust?: Partial<TrustOptions> | undefined;
+  trust?: TrustSettings | undefined;
 }
 
 export interface Config {
@@ -30,12 +31,6 @@ export interface Config {
   settings(): Settings;
   /** By the name in the file. Each is worked out when asked for, so one bad entry does not stop the others. */
   servers: Map<string, () => Target>;
-}
-
-/** `defseal.yaml` once the core has checked it. */
-interface OwnConfig extends Settings {
-  lock?: string;
-  upstreams?: { name: string; namespace?: string; trust?: Partial<TrustOptions>; transport: Record<string, unknown> }[];
 }
 
 export function loadConfigs(named: string | undefined): Config[] {
@@ -54,8 +49,8 @@ function loadConfig(path: string): Config {
     // A host's project configuration, such as .vscode/mcp.json, lies one folder below the project.
     const workspace = /^\.(vscode|cursor|gemini|codex|zed)$/.test(basename(folder)) ? dirname(folder) : folder;
     const ofHost = "upstreams" in document ? undefined : hostEntries(document, process.cwd());
-    const own = ofHost ? {} : checked(document);
-    const entries = ofHost ?? (own.upstreams ?? []).map(({ name, transport }) => [name, transport] as const);
+    const own: OwnConfig = ofHost ? {} : checked(document);
+    const entries = ofHost ?? (own.upstreams ?? []).map(({ name, transport }) => [name, { ...transport }] as const);
     const servers = entries.map(([name, entry]) => {
       const target = (): Target =>
         within(`${labelOf(path)}, server "${reveal(name)}"`, () => ({
@@ -76,17 +71,13 @@ function loadConfig(path: string): Config {
 function extrasOf({ upstreams }: OwnConfig, name: string, folder: string): Pick<Target, "namespace" | "trust"> {
   const { namespace, trust } = upstreams?.find((upstream) => upstream.name === name) ?? {};
   const located = (key: KeyInput): KeyInput => (isInlineKey(key) ? key : resolve(folder, key as string));
-  const expanded = (trust?.publicKeys as KeyInput[] | undefined)?.map((key) =>
-    typeof key === "string" ? expand(key, folder) : key,
-  );
+  const expanded = trust?.publicKeys?.map((key) => (typeof key === "string" ? expand(key, folder) : key));
   return trust ? { namespace, trust: { ...trust, publicKeys: expanded?.map(located) ?? [] } } : { namespace };
 }
 
 function checked(document: object): OwnConfig {
   const json = toBytes(document);
-  core((wasm) => wasm.checkConfig(json));
-  // An empty member in YAML is null, and means the same as none.
-  return JSON.parse(JSON.stringify(document), (_, value) => value ?? undefined);
+  return core((wasm) => wasm.readConfig(json));
 }
 
 function targetOf(name: string, entry: Record<string, unknown>, workspace: string): Target {

@@ -2,7 +2,7 @@
 import { type ParseError, parse as parseJsonc, printParseErrorCode } from "jsonc-parser";
 import { parse as parseToml, TomlError } from "smol-toml";
 import { isMap, isPair, isScalar, isSeq, LineCounter, parseDocument, visit } from "yaml";
-import { DefsealError } from "../errors.js";
+import { DefsealError } from "../core/errors.js";
 
 /** What pasting, merging or an editor leaves in a file, where a parser's own words would not tell it. */
 const USUAL_CAUSES: [RegExp, string][] = [

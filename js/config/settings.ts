@@ -1,33 +1,10 @@
 // The members of `defseal.yaml` other than its servers, once the core has checked them.
 import { resolve } from "node:path";
-import type { ToolIntegrity } from "../guard/types.js";
-import type { CheckpointOptions } from "../log/writer.js";
-import { rememberSecret } from "../secrets.js";
+import type { Config } from "../core/generated.js";
+import { rememberSecret } from "../core/secrets.js";
 import { expand } from "./variables.js";
 
-export interface AuditSettings {
-  attestation?:
-    | { keyPath?: string | undefined; secret?: string | undefined; previousKeys?: string[] | undefined }
-    | undefined;
-  auditLog?: { enabled?: boolean; path?: string | undefined; rotateAfterMb?: number } | undefined;
-  checkpoint?: CheckpointOptions | undefined;
-}
-
-export interface ListenSettings {
-  host?: string | undefined;
-  port?: number | undefined;
-  bearerToken?: string | undefined;
-  allowedHosts?: string[];
-  allowedOrigins?: string[];
-  principalHeader?: string;
-  maxSessions?: number;
-  idleTimeoutSeconds?: number;
-}
-
-export interface Settings extends AuditSettings {
-  listen?: ListenSettings | undefined;
-  toolIntegrity?: ToolIntegrity | undefined;
-}
+export type Settings = Pick<Config, "attestation" | "auditLog" | "checkpoint" | "listen" | "toolIntegrity">;
 
 /** With variables expanded and paths taken from `folder`. */
 export function resolveSettings(

@@ -1,7 +1,7 @@
 import { homedir } from "node:os";
+import { DefsealError } from "../core/errors.js";
 import { reveal } from "../core/instance.js";
-import { DefsealError } from "../errors.js";
-import { rememberSecret } from "../secrets.js";
+import { rememberSecret } from "../core/secrets.js";
 import type { Server } from "../transport/upstream.js";
 
 /** Expands `${NAME}`, `${NAME:-default}`, `${env:NAME}`, `${workspaceFolder}` and `${userHome}`, as hosts do. */

@@ -1,5 +1,5 @@
 // mcp-audit-gateway's tool-definition vectors, under our `audit-gateway` profile.
-import { digestTool } from "../digest.js";
+import { digestTool } from "../api/digest.js";
 import { type CaseResult, orRefusal } from "./case.js";
 
 interface Vector {

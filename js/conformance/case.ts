@@ -1,5 +1,5 @@
 // What the runners of each kind of vector file share.
-import { DefsealError } from "../errors.js";
+import { DefsealError } from "../core/errors.js";
 
 export interface CaseResult {
   id: string;

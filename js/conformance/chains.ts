@@ -1,5 +1,5 @@
 // Our own audit-chain vectors.
-import { type LogRemark, verifyLog } from "../log/verify.js";
+import { type LogRemark, verifyLog } from "../api/verify-log.js";
 import { bytesOf, type CaseResult, meets, type RawText } from "./case.js";
 
 export interface ChainCase {

@@ -1,7 +1,8 @@
 // Our own digest vectors.
+
+import { digestCatalog, digestTool } from "../api/digest.js";
 import { core } from "../core/instance.js";
-import { digestCatalog, digestTool } from "../digest.js";
-import type { Profile } from "../types.js";
+import type { Profile } from "../core/types.js";
 import { bytesOf, type CaseResult, meets, orRefusal, type RawText } from "./case.js";
 
 const PROFILES: Profile[] = ["full", "sep", "audit-gateway", "trace", "agentavow"];

@@ -1,5 +1,5 @@
 // Our own manifest vectors.
-import { type VerifyOptions, verifyManifest } from "../attest/objects.js";
+import { type VerifyOptions, verifyManifest } from "../api/signed-objects.js";
 import { type CaseResult, meets } from "./case.js";
 
 export interface ManifestCase extends Omit<VerifyOptions, "publicKeys"> {

@@ -1,6 +1,7 @@
 // Recognises a vector file and runs it. Nothing here needs Node.
-import { DefsealError } from "../errors.js";
-import { type TokenOptions, verifyToken } from "../token.js";
+
+import { type TokenOptions, verifyToken } from "../api/token.js";
+import { DefsealError } from "../core/errors.js";
 import { type AuditGatewayVectors, runAuditGatewayVectors } from "./audit-gateway.js";
 import { type CaseResult, invalidVectors, meets } from "./case.js";
 import { runChainCase } from "./chains.js";

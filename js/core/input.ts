@@ -1,7 +1,7 @@
 // Turns bytes, text or a parsed value into the UTF-8 that the core reads, without losing or replacing anything.
-import { DefsealError, type ErrorCode } from "../errors.js";
-import type { JsonInput } from "../types.js";
+import { DefsealError, type ErrorCode } from "./errors.js";
 import { reveal } from "./instance.js";
+import type { JsonInput } from "./types.js";
 
 /** The core's own limit. Checked here too, so that a larger input is never copied into its memory. */
 export const MAX_BYTES = 64 * 2 ** 20;

@@ -1,7 +1,10 @@
 // The one way into the wasm core. An instance that has trapped is never called again.
 import { type Bindings, instantiate } from "#bindings";
 import { compile, hostHash } from "#loader";
-import { asDefsealError, DefsealError, type ErrorCode, type Place } from "../errors.js";
+import { asDefsealError, DefsealError } from "./errors.js";
+import type { ErrorFields } from "./generated.js";
+
+const isCoreError = (thrown: unknown): thrown is ErrorFields => thrown instanceof Error && thrown.name === "CoreError";
 
 class Instance {
   readonly bindings: Bindings;
@@ -17,11 +20,10 @@ class Instance {
     try {
       return work(this.bindings);
     } catch (thrown) {
-      // The core throws its refusals as JSON text. Anything else unwound past it and may have left it half-way.
-      if (typeof thrown === "string") {
-        const refusal: Place & { code: ErrorCode; message: string } = JSON.parse(thrown);
-        throw new DefsealError(refusal.code, refusal.message, refusal);
-      }
+      // A call inside this one has dealt with its own failure.
+      if (thrown instanceof DefsealError) throw thrown;
+      if (isCoreError(thrown)) throw new DefsealError(thrown.code, thrown.message, thrown);
+      // Anything else stopped the wasm half-way, without running its destructors.
       this.broken = true;
       throw asDefsealError(thrown);
     }
@@ -40,11 +42,6 @@ function healthy(): Instance {
 /** Calls the core. `work` must do nothing else, since whatever it throws counts as a trap. */
 export function core<T>(work: (bindings: Bindings) => T): T {
   return healthy().call(work);
-}
-
-/** Calls a function of the core that answers in JSON. */
-export function coreJson<T>(work: (bindings: Bindings) => string): T {
-  return JSON.parse(core(work));
 }
 
 /** An object that lives in the core, and so is lost if its instance traps. */
@@ -67,8 +64,17 @@ export class Handle<Inner extends { free(): void }> {
     return new Handle((bindings) => create(this.#inner, bindings), this.#instance);
   }
 
-  json<T>(work: (inner: Inner, bindings: Bindings) => string): T {
-    return JSON.parse(this.use(work));
+  /** Uses the object for the last time. */
+  useAndFree<T>(work: (inner: Inner, bindings: Bindings) => T): T {
+    try {
+      return this.use(work);
+    } finally {
+      this.free();
+    }
+  }
+
+  get isLost(): boolean {
+    return this.#instance.broken;
   }
 
   free(): void {

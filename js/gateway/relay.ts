@@ -1,10 +1,10 @@
 // A guard with a server behind it. `run` has one; `serve` has one for each session.
-import type { DefsealError } from "../errors.js";
-import { GuardedConnection, type ToHost } from "../guard/connection.js";
-import type { Ledger } from "../guard/ledger.js";
-import type { Machine } from "../guard/machines.js";
-import type { Drift } from "../guard/types.js";
+import type { DefsealError } from "../core/errors.js";
+import type { Noticed } from "../core/generated.js";
 import type { Connect, HttpAnswer, Upstream } from "../transport/upstream.js";
+import { GuardedConnection, type ToHost } from "./connection.js";
+import type { Ledger } from "./ledger.js";
+import type { Machine } from "./machines.js";
 
 /** What came with the event that an effect follows from. */
 interface Cause {
@@ -24,7 +24,7 @@ export interface HostSide {
   send(message: HostMessage): void;
   /** Set while the host is not keeping up. */
   backlog(): Promise<unknown> | undefined;
-  drift(drift: Drift): void;
+  drift(drift: Noticed): void;
   /** The server is gone, and every request has had its answer. */
   closed(error: DefsealError): void;
   settled?(): void;
@@ -34,9 +34,7 @@ export interface HostSide {
   headersFor?(requestId: string): [string, string][] | undefined;
 }
 
-/** The first sentence of our own errors says what happened, and holds nothing that a server chose. */
-const inBrief = ({ code, message }: DefsealError): string =>
-  `[${code}] ${code === "http_error" ? message.split(/ with |\. /)[0] : message.split(/\.\s/)[0]}`;
+const forModel = ({ code, summary }: DefsealError): string => `[${code}] ${summary}`;
 
 export class Relay {
   readonly guard: GuardedConnection<Cause>;
@@ -53,10 +51,10 @@ export class Relay {
       failed: (requestId, error, http) => {
         // A server of the handshake era refuses a host's probe for the stateless one with 400, which is no fault.
         if (http?.status !== 400) ledger.notice(error);
-        if (requestId !== null) this.guard.failed(requestId, inBrief(error), { http });
+        if (requestId !== null) this.guard.failed(requestId, forModel(error), { http });
       },
       closed: (error) => {
-        this.guard.close(inBrief(error));
+        this.guard.close(forModel(error));
         host.closed(error);
       },
     });

@@ -1,7 +1,7 @@
 // The text of a host's file, with what it means and where its members stand.
 import { isTable } from "../config/host-entries.js";
 import { parseConfigText } from "../config/parse.js";
-import { DefsealError } from "../errors.js";
+import { DefsealError } from "../core/errors.js";
 import { jsonMember, type Member, type Span, tomlMember } from "./spans.js";
 
 export type Edit = Span & { text: string };

@@ -1,7 +1,7 @@
 // The words that start the gateway for an entry.
 import { createHash } from "node:crypto";
 import { basename } from "node:path";
-import { LOCK_NAME, usersLock } from "../files/lock-file.js";
+import { LOCK_NAME, usersLock } from "../core/home.js";
 import { OWN_PROGRAM } from "../package.js";
 import { leaveAlone } from "./config-text.js";
 import type { HostFile } from "./locate.js";

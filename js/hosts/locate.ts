@@ -2,7 +2,7 @@
 import { existsSync, readdirSync } from "node:fs";
 import { homedir } from "node:os";
 import { join, resolve, sep } from "node:path";
-import { realTarget } from "../files/write.js";
+import { realTarget } from "../store/write.js";
 import { HOSTS, type Host, OTHER_HOST } from "./table.js";
 
 export interface HostFile {

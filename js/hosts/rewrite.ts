@@ -1,6 +1,7 @@
 // Puts one entry behind the gateway, or takes it out. Literals move as they are spelled, so no record is needed to undo it.
 import { existsSync } from "node:fs";
-import { behindGateway, gatewayAt, headerVariable, isTable, serverOf } from "../config/host-entries.js";
+import { behindGateway, runCommandIn } from "../config/gateway-entry.js";
+import { headerVariable, isTable, serverOf } from "../config/host-entries.js";
 import { type ConfigText, type Edit, leaveAlone } from "./config-text.js";
 import type { Member, Span } from "./spans.js";
 
@@ -28,8 +29,8 @@ export function gatewayOf(config: ConfigText, path: string[]): ReturnType<typeof
 /** The name that an entry gives `defseal run`, if it leaves the server to a configuration of the gateway's own. */
 export function configuredName(config: ConfigText, path: string[]): string | undefined {
   const words = [config.at([...path, "command"]), config.at([...path, "args"])].flat().map(String);
-  const start = gatewayAt(words);
-  return start < 0 || words.some((word) => /^--(url(=|$)|$)/.test(word)) ? undefined : words[start + 2];
+  const run = runCommandIn(words);
+  return run?.serverCommand || run?.valuesOf("url").length ? undefined : run?.name;
 }
 
 /** Older Zed files nest the command. */

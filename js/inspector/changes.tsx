@@ -1,7 +1,7 @@
 import { useMemo, useState } from "preact/hooks";
+import type { Change, Detail } from "../core/types.js";
 import { type Group, groupChanges } from "../review/groups.js";
 import { wordDiff } from "../review/words.js";
-import type { Change, Detail } from "../types.js";
 import { SeverityBadge, Text } from "./parts.js";
 
 const AT_A_TIME = 40;

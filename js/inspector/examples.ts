@@ -1,8 +1,8 @@
 // A rug pull of our own making, signed here with a key that is thrown away.
-import { signManifest } from "../attest/objects.js";
+import { signManifest } from "../api/signed-objects.js";
 import { toBytes } from "../core/input.js";
-import { coreJson } from "../core/instance.js";
-import { withKeyring } from "../log/keys.js";
+import { core } from "../core/instance.js";
+import { withKeyring } from "../core/keys.js";
 import type { Given } from "./files.js";
 
 const tags = (text: string): string =>
@@ -32,7 +32,7 @@ const poisoned = {
 
 export function examples(): Given[] {
   const random = crypto.getRandomValues(new Uint8Array(32));
-  const [key, publicKey] = coreJson<[string, string]>((wasm) => wasm.generateKey(random));
+  const { privatePem: key, publicPem: publicKey } = core((wasm) => wasm.generateKey(random));
   const calls = (count: number): object[] =>
     Array.from({ length: count }, (_, index) => ({ event: "call", tool: "list_notes", durationMs: 3 + (index % 7) }));
   const refusal = { event: "refusal", tool: "save_note", code: "tool_changed" };
@@ -46,13 +46,15 @@ export function examples(): Given[] {
   };
   const events = [{ event: "start" }, ...calls(44), drift, refusal, ...calls(12), refusal, ...calls(20)];
 
-  const writer = withKeyring([], [], (keyring) => keyring.writer(toBytes(key), false, 25, undefined, random));
+  const writer = withKeyring([], [], (keyring) =>
+    keyring.writer(toBytes(key), { isHmac: false, checkpointRecords: 25, checkpointMilliseconds: undefined }, random),
+  );
   const lines = events.map((event, index) => {
     const [json, time] = [
       toBytes({ server: "notes", ...event }),
       new Date(Date.now() - (events.length - index) * 20_000).toISOString(),
     ];
-    return new TextDecoder().decode(writer.use((inner, wasm) => inner.lines(wasm.Entry.Event, json, time, 0)));
+    return writer.use((inner) => inner.record(json, time));
   });
   writer.free();
   const files = {

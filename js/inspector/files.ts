@@ -1,7 +1,7 @@
 // Recognises what kind of file was given. A file that is none of them is refused with the reason.
 import { createParser } from "eventsource-parser";
+import { DefsealError } from "../core/errors.js";
 import { core, Handle } from "../core/instance.js";
-import { DefsealError } from "../errors.js";
 
 export type FileKind =
   "catalog" | "pending" | "lock" | "log" | "head" | "key" | "token" | "context" | "manifest" | "vectors";
@@ -53,7 +53,7 @@ function kindOfJson(text: string, bytes: Uint8Array): FileKind {
     if ("trusted_issuers" in json) return "context";
     if ("cases" in json || "positive" in json) return "vectors";
   }
-  core((wasm) => wasm.isIncomplete(bytes, wasm.Origin.File));
+  core((wasm) => wasm.isIncomplete(bytes, "file"));
   return "catalog";
 }
 

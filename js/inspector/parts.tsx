@@ -1,9 +1,9 @@
 // Small pieces that every view uses. Text from a file enters the page only through `Text`.
 import type { ComponentChildren } from "preact";
 import { useState } from "preact/hooks";
+import { asDefsealError } from "../core/errors.js";
 import { reveal } from "../core/instance.js";
-import { asDefsealError } from "../errors.js";
-import type { Severity } from "../types.js";
+import type { Severity } from "../core/types.js";
 
 type Children = { children: ComponentChildren };
 

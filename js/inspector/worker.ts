@@ -1,8 +1,9 @@
 // Long jobs, off the page's thread. The worker runs the page's own script, and so the same wasm.
+
+import { type LogVerdict, type VerifyLogOptions, verifyLog } from "../api/verify-log.js";
 import { runVectors } from "../conformance/run.js";
-import { asDefsealError } from "../errors.js";
-import { ENTRY_KINDS, timelineEntry } from "../log/timeline.js";
-import { type LogVerdict, type VerifyLogOptions, verifyLog } from "../log/verify.js";
+import { asDefsealError } from "../core/errors.js";
+import { ENTRY_KINDS, timelineEntry } from "../review/timeline.js";
 
 /** Where each record is, and its kind as an index into `ENTRY_KINDS`. */
 export type Row = [file: number, line: number, start: number, end: number, kind: number];

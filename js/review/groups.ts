@@ -1,6 +1,6 @@
 // Arranges graded changes for reading: the same change in many tools once, and the worst first.
 import { core } from "../core/instance.js";
-import type { Change, Detail, Severity } from "../types.js";
+import type { Change, Detail, Severity } from "../core/types.js";
 
 export interface Group {
   /** The first of the details that are alike. */

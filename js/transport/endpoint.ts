@@ -1,11 +1,10 @@
 // HTTP requests to one MCP endpoint, with its headers, and the errors that they can end in.
 import * as http from "node:http";
 import * as https from "node:https";
-import { sendSignedIn } from "../auth/signed-in.js";
+import { DefsealError, summarised } from "../core/errors.js";
 import { reveal } from "../core/instance.js";
-import { DefsealError } from "../errors.js";
-import { errnoOf } from "../files/read.js";
-import { rememberSecret } from "../secrets.js";
+import { rememberSecret } from "../core/secrets.js";
+import { errnoOf } from "../store/read.js";
 import type { HttpServer } from "./upstream.js";
 
 const MAX_REDIRECTS = 3;
@@ -30,9 +29,9 @@ export class Endpoint {
   readonly #headers: Record<string, string>;
   readonly #protocol: typeof http | typeof https;
   readonly #agent: http.Agent;
-  readonly #usesLogin: boolean;
+  readonly #sendSignedIn: HttpServer["sendSignedIn"];
 
-  constructor(server: HttpServer, { anonymous = false } = {}) {
+  constructor(server: HttpServer) {
     const { headers, authorization } = server;
     this.#url = urlOf(server);
     const sent = [["password", this.#url.password], ...this.#url.searchParams, ...Object.entries(headers)];
@@ -40,17 +39,17 @@ export class Endpoint {
     for (const [name, value] of Object.entries(headers)) checkHeader(name, value);
     // Node matches names whatever their case, and the later one wins.
     this.#headers = { ...(authorization && { authorization }), ...headers };
-    this.#usesLogin = !anonymous && !hasAuthorization(this.#headers);
+    this.#sendSignedIn = hasAuthorization(this.#headers) ? undefined : server.sendSignedIn;
     this.#protocol = this.#url.protocol === "https:" ? https : http;
     this.#agent = new this.#protocol.Agent({ keepAlive: true });
   }
 
   request(exchange: Exchange): Promise<http.IncomingMessage> {
-    if (!this.#usesLogin) return this.#follow(exchange);
+    if (!this.#sendSignedIn) return this.#follow(exchange);
     const send = (headers: Record<string, string>): Promise<http.IncomingMessage> =>
       this.#follow({ ...exchange, headers: { ...exchange.headers, ...headers } });
-    // A goodbye is not worth a renewal, which the exit could cut short.
-    return sendSignedIn(this.#url, send, exchange.method !== "DELETE");
+    // Don't refresh the token just to send DELETE: exiting mid-refresh would lose the new refresh token.
+    return this.#sendSignedIn(this.#url, send, exchange.method !== "DELETE");
   }
 
   /** Follows a redirect only within the origin, since the headers hold credentials. */
@@ -83,32 +82,30 @@ export class Endpoint {
 
   unreachable(error: unknown): DefsealError {
     if (error instanceof DefsealError) return error;
-    const message = `Cannot reach ${this.#url.origin}: ${errnoOf(error) ?? "the connection failed"}.`;
-    return new DefsealError("server_unreachable", `${message} Check the URL, and that the server is running.`);
+    const problem = `Cannot reach ${this.#url.origin}: ${errnoOf(error) ?? "the connection failed"}`;
+    return summarised("server_unreachable", problem, ". Check the URL, and that the server is running.");
   }
 
   refused(response: http.IncomingMessage): DefsealError {
     const status = response.statusCode ?? 0;
     const answered = `${this.#url.origin} answered HTTP ${status}`;
     if (status === 401 || status === 403) {
-      // A gateway's host sees only the first sentence.
-      const remedy = this.#usesLogin
-        ? "sign in with `defseal login NAME`. Give it the same --url or --config, or pass a token with --header."
-        : "it refuses the Authorization header. Correct it (--header), or remove it and sign in with `defseal login NAME`.";
-      return new DefsealError("unauthorized", `${answered}: ${remedy}`);
+      const [cause, remedy] = this.#sendSignedIn
+        ? ["sign in with `defseal login NAME`", "Give it the same --url or --config, or pass a token with --header."]
+        : [
+            "it refuses the Authorization header",
+            "Correct it (--header), or remove it and sign in with `defseal login NAME`.",
+          ];
+      return summarised("unauthorized", `${answered}: ${cause}`, `. ${remedy}`);
     }
-    if (status >= 300 && status < 400) {
-      return new DefsealError(
-        "http_error",
-        `${answered}, a redirect that defseal does not follow. Give the final URL.`,
-      );
-    }
+    if (status >= 300 && status < 400)
+      return summarised("http_error", `${answered}, a redirect that defseal does not follow`, ". Give the final URL.");
     const type = status < 300 ? ` with ${reveal(response.headers["content-type"] ?? "no content")} and no answer` : "";
     const remedy =
       status >= 500 || status === 429
         ? "Try again later, or check the server's log."
         : "Check that the URL is its Streamable HTTP endpoint, often /mcp, or /mcp/NAME for defseal serve; the older /sse transport is not supported.";
-    return new DefsealError("http_error", `${answered}${type}. ${remedy}`);
+    return summarised("http_error", answered, `${type}. ${remedy}`);
   }
 
   close(): void {

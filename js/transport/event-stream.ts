@@ -1,6 +1,6 @@
 import { createParser } from "eventsource-parser";
+import { DefsealError } from "../core/errors.js";
 import { MAX_BYTES } from "../core/input.js";
-import { DefsealError } from "../errors.js";
 import { messageTooLarge } from "./lines.js";
 
 const DEFAULT_RETRY_MS = 500;

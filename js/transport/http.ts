@@ -2,7 +2,7 @@
 import { setMaxListeners } from "node:events";
 import type { IncomingMessage } from "node:http";
 import { setTimeout as sleep } from "node:timers/promises";
-import { DefsealError } from "../errors.js";
+import { summarised } from "../core/errors.js";
 import { mediaTypeOf, readBody } from "./body.js";
 import { Endpoint } from "./endpoint.js";
 import { EventStream } from "./event-stream.js";
@@ -89,7 +89,7 @@ export class HttpUpstream implements Upstream {
     const refusal: HttpAnswer = { status, authenticate: response.headers["www-authenticate"] };
     if (status === 404 && session[SESSION]) {
       response.resume();
-      return this.#events.closed(new DefsealError("server_exited", "The server has ended the session. Connect again."));
+      return this.#events.closed(summarised("server_exited", "The server has ended the session", ". Connect again."));
     }
     if (isStream(response) && requestId !== null) {
       await this.#followStream(response, requestId, signal);

@@ -1,6 +1,6 @@
 import type { Writable } from "node:stream";
+import { type DefsealError, summarised } from "../core/errors.js";
 import { MAX_BYTES } from "../core/input.js";
-import { DefsealError } from "../errors.js";
 
 const LF = 0x0a;
 const CR = 0x0d;
@@ -9,7 +9,7 @@ const NEW_LINE = Buffer.of(LF);
 const KEPT_END = 1024;
 
 export function messageTooLarge(): DefsealError {
-  return new DefsealError("too_large", "A message is larger than 64 MiB. The sender must split it or make it smaller.");
+  return summarised("too_large", "A message is larger than 64 MiB", ". The sender must split it or make it smaller.");
 }
 
 /**

@@ -1,9 +1,9 @@
 import { existsSync } from "node:fs";
 import type { Socket } from "node:net";
+import { DefsealError, summarised } from "../core/errors.js";
 import { reveal } from "../core/instance.js";
-import { DefsealError } from "../errors.js";
-import { causeOf, errnoOf } from "../files/read.js";
-import { redact, rememberLikelySecrets, rememberSecret } from "../secrets.js";
+import { redact, rememberLikelySecrets, rememberSecret } from "../core/secrets.js";
+import { causeOf, errnoOf } from "../store/read.js";
 import { ServerProcess } from "./child.js";
 import { backlogOf, messageTooLarge, readLines, writeLine } from "./lines.js";
 import type { Outgoing, StdioServer, Upstream, UpstreamEvents } from "./upstream.js";
@@ -40,8 +40,8 @@ export class StdioUpstream implements Upstream {
         clearInterval(timer);
         child.off("close", report);
         const how = signal ? `was ended by ${signal}` : `exited with status ${status}`;
-        const message = `The server ${how} before it had answered. Run its command by hand to see why.`;
-        events.closed(new DefsealError("server_exited", message + this.lastWords()));
+        const rest = `. Run its command by hand to see why.${this.lastWords()}`;
+        events.closed(summarised("server_exited", `The server ${how} before it had answered`, rest));
       };
       // What it wrote last may still be waiting for a slow reader.
       let read = -1;
@@ -92,5 +92,8 @@ function cannotStart({ command, cwd }: StdioServer, error: unknown): DefsealErro
   return new DefsealError(
     "command_not_found",
     `Cannot start "${reveal(program)}${rest.length > 0 ? " …" : ""}": ${advice}`,
+    {
+      summary: "The server's command cannot be started",
+    },
   );
 }

@@ -1,5 +1,6 @@
 // A connection to one MCP server. It moves bytes and decides nothing about them.
-import type { DefsealError } from "../errors.js";
+import type { IncomingMessage } from "node:http";
+import type { DefsealError } from "../core/errors.js";
 import type { ServerProcess } from "./child.js";
 
 export interface StdioServer {
@@ -16,7 +17,11 @@ export interface HttpServer {
   headers: Record<string, string>;
   /** Used unless `headers` has one. */
   authorization?: string | undefined;
+  /** Adds the user's saved sign-in, if neither of those has an `Authorization`. */
+  sendSignedIn?(server: URL, send: SendWithHeaders, mayRenew: boolean): Promise<IncomingMessage>;
 }
+
+export type SendWithHeaders = (headers: Record<string, string>) => Promise<IncomingMessage>;
 
 export type Server = StdioServer | HttpServer;
 
@@ -69,13 +74,3 @@ export interface Upstream {
 
 /** `authorization` is the caller's own, for an HTTP server that has none configured. */
 export type Connect = (events: UpstreamEvents, authorization?: string) => Upstream;
-
-/** For a gateway, a child's stderr is our own, and an HTTP server's standing stream is opened. */
-export async function connector(server: Server, forGateway: boolean): Promise<Connect> {
-  if (server.type === "http") {
-    const { HttpUpstream } = await import("./http.js");
-    return (events, authorization) => new HttpUpstream({ ...server, authorization }, events, forGateway);
-  }
-  const { StdioUpstream } = await import("./stdio.js");
-  return (events) => new StdioUpstream(server, events, forGateway);
-}

@@ -1,121 +1,236 @@
-//! What `defseal.yaml` may hold.
+//! What `defseal.yaml` may hold. `docs/gateway.md` explains each member.
+#![allow(missing_docs, reason = "the members are those of the file, which the manual explains")]
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 
-use crate::base::json::Json;
-use crate::base::shape::{NON_EMPTY, STRING, Shape, list, nullable, required};
+use serde::{Deserialize, Serialize};
+
+use crate::base::typed::{self, Milliseconds, NonEmpty, Port, Positive, RecordCount, Seconds, SessionCount};
+use crate::definitions::diff::Severity;
+use crate::evidence::manifests::TrustSettings;
 use crate::{Code, Error, Result};
 
-const TRANSPORT: Shape = Shape::Object(&[
-    required("type", Shape::OneOf(&["stdio", "streamable-http"])),
-    nullable("command", NON_EMPTY),
-    nullable("args", list(&STRING)),
-    nullable("env", Shape::Map(&STRING)),
-    nullable("cwd", NON_EMPTY),
-    nullable("url", NON_EMPTY),
-    nullable("headers", Shape::Map(&STRING)),
-]);
-const SECONDS: Shape = Shape::Integer(1, 86_400);
-pub(crate) const TRUST: Shape = Shape::Object(&[
-    nullable("serverId", NON_EMPTY),
-    nullable("publicKeys", list(&Shape::Any)),
-    nullable("maxStalenessSeconds", Shape::NotNegative),
-    nullable("maxSkewSeconds", Shape::NotNegative),
-    nullable("requireReceipts", Shape::Boolean),
-    nullable("acceptSigned", Shape::Boolean),
-]);
-const UPSTREAM: Shape = Shape::Object(&[
-    required("name", NON_EMPTY),
-    nullable("namespace", NON_EMPTY),
-    required("transport", TRANSPORT),
-    nullable("trust", TRUST),
-]);
-const LISTEN: Shape = Shape::Object(&[
-    nullable("transport", Shape::OneOf(&["streamable-http"])),
-    nullable("host", NON_EMPTY),
-    nullable("port", Shape::Integer(0, 65_535)),
-    nullable("bearerToken", NON_EMPTY),
-    nullable("allowedHosts", list(&NON_EMPTY)),
-    nullable("allowedOrigins", list(&NON_EMPTY)),
-    nullable("principalHeader", NON_EMPTY),
-    nullable("maxSessions", Shape::Integer(1, 100_000)),
-    nullable("idleTimeoutSeconds", SECONDS),
-]);
-const ATTESTATION: Shape = Shape::Object(&[
-    nullable("enabled", Shape::Boolean),
-    nullable("algorithm", Shape::OneOf(&["ed25519", "hmac-sha256"])),
-    nullable("keyPath", NON_EMPTY),
-    nullable("secret", NON_EMPTY),
-    nullable("previousKeys", list(&NON_EMPTY)),
-]);
-const AUDIT_LOG: Shape = Shape::Object(&[
-    nullable("enabled", Shape::Boolean),
-    nullable("path", NON_EMPTY),
-    nullable("rotateAfterMb", Shape::Positive),
-]);
-const CHECKPOINT: Shape = Shape::Object(&[
-    nullable("enabled", Shape::Boolean),
-    nullable("intervalRecords", Shape::Integer(1, 1_000_000)),
-    nullable("intervalSeconds", SECONDS),
-    nullable("trigger", Shape::OneOf(&["whichever_first", "records", "time"])),
-]);
-pub(crate) const TOOL_INTEGRITY: Shape = Shape::Object(&[
-    nullable("enabled", Shape::Boolean),
-    nullable("checkInterval", Shape::OneOf(&["every_call", "periodic", "session_start"])),
-    nullable("periodicIntervalMs", Shape::Integer(1, 86_400_000)),
-    nullable("action", Shape::OneOf(&["record", "record_and_block"])),
-    nullable("blockOn", Shape::OneOf(&["equivalent", "minor", "major", "critical"])),
-    nullable("checkTimeoutMs", Shape::Integer(1, 86_400_000)),
-]);
-const CONFIG: Shape = Shape::Object(&[
-    nullable("name", STRING),
-    nullable("version", STRING),
-    nullable("lock", NON_EMPTY),
-    nullable("upstreams", list(&UPSTREAM)),
-    nullable("listen", LISTEN),
-    nullable("attestation", ATTESTATION),
-    nullable("auditLog", AUDIT_LOG),
-    nullable("checkpoint", CHECKPOINT),
-    nullable("toolIntegrity", TOOL_INTEGRITY),
-]);
+#[derive(Clone, Debug, Default, Deserialize, Serialize)]
+#[cfg_attr(feature = "js", derive(tsify::Tsify))]
+#[serde(default, deny_unknown_fields, rename_all = "camelCase")]
+#[non_exhaustive]
+pub struct Config {
+    pub name: Option<String>,
+    pub version: Option<String>,
+    pub lock: Option<NonEmpty>,
+    pub upstreams: Option<Vec<UpstreamSettings>>,
+    pub listen: Option<ListenSettings>,
+    pub attestation: Option<LogKeySettings>,
+    pub audit_log: Option<LogSettings>,
+    pub checkpoint: Option<CheckpointSettings>,
+    pub tool_integrity: Option<ToolIntegrity>,
+}
+
+#[derive(Clone, Debug, Deserialize, Serialize)]
+#[cfg_attr(feature = "js", derive(tsify::Tsify))]
+#[serde(deny_unknown_fields, rename_all = "camelCase")]
+#[non_exhaustive]
+pub struct UpstreamSettings {
+    pub name: NonEmpty,
+    pub namespace: Option<NonEmpty>,
+    pub transport: TransportSettings,
+    pub trust: Option<TrustSettings>,
+}
+
+#[derive(Clone, Debug, Deserialize, Serialize)]
+#[cfg_attr(feature = "js", derive(tsify::Tsify))]
+#[serde(deny_unknown_fields, rename_all = "camelCase")]
+#[non_exhaustive]
+pub struct TransportSettings {
+    #[serde(rename = "type")]
+    pub kind: TransportKind,
+    pub command: Option<NonEmpty>,
+    pub args: Option<Vec<String>>,
+    pub env: Option<BTreeMap<String, String>>,
+    pub cwd: Option<NonEmpty>,
+    pub url: Option<NonEmpty>,
+    pub headers: Option<BTreeMap<String, String>>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize, Serialize)]
+#[cfg_attr(feature = "js", derive(tsify::Tsify))]
+#[serde(rename_all = "kebab-case")]
+#[non_exhaustive]
+pub enum TransportKind {
+    Stdio,
+    StreamableHttp,
+}
+
+#[derive(Clone, Debug, Default, Deserialize, Serialize)]
+#[cfg_attr(feature = "js", derive(tsify::Tsify))]
+#[serde(default, deny_unknown_fields, rename_all = "camelCase")]
+#[non_exhaustive]
+pub struct ListenSettings {
+    pub transport: Option<ListenTransport>,
+    pub host: Option<NonEmpty>,
+    pub port: Option<Port>,
+    pub bearer_token: Option<NonEmpty>,
+    pub allowed_hosts: Option<Vec<NonEmpty>>,
+    pub allowed_origins: Option<Vec<NonEmpty>>,
+    pub principal_header: Option<NonEmpty>,
+    pub max_sessions: Option<SessionCount>,
+    pub idle_timeout_seconds: Option<Seconds>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize, Serialize)]
+#[cfg_attr(feature = "js", derive(tsify::Tsify))]
+#[serde(rename_all = "kebab-case")]
+#[non_exhaustive]
+pub enum ListenTransport {
+    StreamableHttp,
+}
+
+/// What signs the log. The file calls this `attestation`, as mcp-audit-gateway's does.
+#[derive(Clone, Debug, Default, Deserialize, Serialize)]
+#[cfg_attr(feature = "js", derive(tsify::Tsify))]
+#[serde(default, deny_unknown_fields, rename_all = "camelCase")]
+#[non_exhaustive]
+pub struct LogKeySettings {
+    pub enabled: Option<bool>,
+    pub algorithm: Option<Algorithm>,
+    pub key_path: Option<NonEmpty>,
+    pub secret: Option<NonEmpty>,
+    pub previous_keys: Option<Vec<NonEmpty>>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize, Serialize)]
+#[cfg_attr(feature = "js", derive(tsify::Tsify))]
+#[serde(rename_all = "kebab-case")]
+#[non_exhaustive]
+pub enum Algorithm {
+    Ed25519,
+    HmacSha256,
+}
+
+#[derive(Clone, Debug, Default, Deserialize, Serialize)]
+#[cfg_attr(feature = "js", derive(tsify::Tsify))]
+#[serde(default, deny_unknown_fields, rename_all = "camelCase")]
+#[non_exhaustive]
+pub struct LogSettings {
+    pub enabled: Option<bool>,
+    pub path: Option<NonEmpty>,
+    pub rotate_after_mb: Option<Positive>,
+}
+
+#[derive(Clone, Debug, Default, Deserialize, Serialize)]
+#[cfg_attr(feature = "js", derive(tsify::Tsify))]
+#[serde(default, deny_unknown_fields, rename_all = "camelCase")]
+#[non_exhaustive]
+pub struct CheckpointSettings {
+    /// True by default.
+    pub enabled: Option<bool>,
+    /// 100 by default.
+    pub interval_records: Option<RecordCount>,
+    /// 60 by default.
+    pub interval_seconds: Option<Seconds>,
+    pub trigger: Option<Trigger>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize, Serialize)]
+#[cfg_attr(feature = "js", derive(tsify::Tsify))]
+#[serde(rename_all = "snake_case")]
+#[non_exhaustive]
+pub enum Trigger {
+    WhicheverFirst,
+    Records,
+    Time,
+}
+
+/// When definitions are checked, and what is done about a change.
+#[derive(Clone, Debug, Default, Deserialize, Serialize)]
+#[cfg_attr(feature = "js", derive(tsify::Tsify))]
+#[serde(default, deny_unknown_fields, rename_all = "camelCase")]
+#[non_exhaustive]
+pub struct ToolIntegrity {
+    /// True by default. False only records calls.
+    pub enabled: Option<bool>,
+    /// When the guard lists for itself; `every_call` by default.
+    pub check_interval: Option<CheckInterval>,
+    /// 30000 by default.
+    pub periodic_interval_ms: Option<Milliseconds>,
+    /// `record_and_block` by default.
+    pub action: Option<Action>,
+    /// The least severity that is withheld; `minor` by default.
+    pub block_on: Option<Severity>,
+    /// How long the guard's own listing may take; 15000 by default.
+    pub check_timeout_ms: Option<Milliseconds>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize, Serialize)]
+#[cfg_attr(feature = "js", derive(tsify::Tsify))]
+#[serde(rename_all = "snake_case")]
+#[non_exhaustive]
+pub enum CheckInterval {
+    EveryCall,
+    Periodic,
+    SessionStart,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize, Serialize)]
+#[cfg_attr(feature = "js", derive(tsify::Tsify))]
+#[serde(rename_all = "snake_case")]
+#[non_exhaustive]
+pub enum Action {
+    Record,
+    RecordAndBlock,
+}
 
 /// Checks a configuration, given as JSON. An unknown member is an error that names the nearest known one.
 pub fn check(json: &[u8]) -> Result<()> {
-    let config = Json::parse(json)?;
-    CONFIG.check(&config, Code::InvalidConfig)?;
-    let signing = config.at("attestation");
-    if *signing.at("enabled") == false.into() && *config.at("auditLog").at("enabled") != false.into() {
-        return Err(Error::new(
-            Code::InvalidConfig,
-            "defseal writes no unsigned log; set auditLog.enabled to false to have none",
-        )
-        .at("/attestation/enabled"));
-    }
-    if (signing.text("algorithm") == "hmac-sha256") == signing.at("secret").is_null() {
-        return Err(
-            Error::new(Code::InvalidConfig, "A secret and the algorithm hmac-sha256 go together").at("/attestation")
-        );
-    }
-    let mut names = BTreeSet::new();
-    for (index, upstream) in config.at("upstreams").items().iter().enumerate() {
-        let place = format!("/upstreams/{index}");
-        if !names.insert(upstream.text("name")) {
-            return Err(Error::new(Code::InvalidConfig, "Two upstreams have this name").at(place + "/name"));
-        }
-        check_transport(upstream.at("transport")).map_err(|fault| fault.below(&format!("{place}/transport")))?;
-    }
-    Ok(())
+    Config::parse(json).map(drop)
 }
 
-fn check_transport(transport: &Json<'_>) -> Result<()> {
-    let kind = transport.text("type");
-    let (needed, foreign): (_, &[&str]) =
-        if kind == "stdio" { ("command", &["url", "headers"]) } else { ("url", &["command", "args", "env", "cwd"]) };
-    if transport.at(needed).is_null() {
-        return Err(Error::new(Code::InvalidConfig, format!("A {kind} transport needs \"{needed}\"")));
+fn invalid(problem: impl Into<String>) -> Error {
+    Error::new(Code::InvalidConfig, problem)
+}
+
+impl Config {
+    /// Reads a configuration from JSON, and checks that its members fit together.
+    pub fn parse(json: &[u8]) -> Result<Self> {
+        let config: Self = typed::read(json, Code::InvalidConfig)?;
+        let (key, log) = (config.attestation.clone().unwrap_or_default(), config.audit_log.clone().unwrap_or_default());
+        if key.enabled == Some(false) && log.enabled != Some(false) {
+            let problem = "defseal writes no unsigned log; set auditLog.enabled to false to have none";
+            return Err(invalid(problem).at("/attestation/enabled"));
+        }
+        if (key.algorithm == Some(Algorithm::HmacSha256)) != key.secret.is_some() {
+            return Err(invalid("A secret and the algorithm hmac-sha256 go together").at("/attestation"));
+        }
+        let mut names = BTreeSet::new();
+        for (index, upstream) in config.upstreams.iter().flatten().enumerate() {
+            if !names.insert(&upstream.name.0) {
+                return Err(invalid("Two upstreams have this name").at(format!("/upstreams/{index}/name")));
+            }
+            upstream.transport.check().map_err(|fault| fault.at(format!("/upstreams/{index}/transport")))?;
+        }
+        Ok(config)
     }
-    match foreign.iter().find(|name| !transport.at(name).is_null()) {
-        Some(name) => Err(Error::new(Code::InvalidConfig, format!("A {kind} transport has no \"{name}\""))),
-        None => Ok(()),
+}
+
+impl TransportSettings {
+    fn check(&self) -> Result<()> {
+        let of_stdio = [
+            ("command", self.command.is_some()),
+            ("args", self.args.is_some()),
+            ("env", self.env.is_some()),
+            ("cwd", self.cwd.is_some()),
+        ];
+        let of_http = [("url", self.url.is_some()), ("headers", self.headers.is_some())];
+        let (kind, (needed, has_needed), foreign) = match self.kind {
+            TransportKind::Stdio => ("stdio", of_stdio[0], &of_http[..]),
+            TransportKind::StreamableHttp => ("streamable-http", of_http[0], &of_stdio[..]),
+        };
+        if !has_needed {
+            return Err(invalid(format!("A {kind} transport needs \"{needed}\"")));
+        }
+        match foreign.iter().find(|(_, is_given)| *is_given) {
+            Some((name, _)) => Err(invalid(format!("A {kind} transport has no \"{name}\""))),
+            None => Ok(()),
+        }
     }
 }

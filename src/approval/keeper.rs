@@ -3,6 +3,7 @@
 use serde::Serialize;
 
 use super::lock::Lock;
+use crate::Error;
 use crate::definitions::snapshot::Kind;
 
 /// Keeps what a guard must not lose. The guard waits for each answer, so nothing is sent before its record is safe.
@@ -42,7 +43,7 @@ impl Drift {
 }
 
 /// What was withheld under one name.
-#[derive(Debug, Serialize)]
+#[derive(Clone, Debug, Serialize)]
 #[non_exhaustive]
 pub struct Pending {
     /// Its kind.
@@ -55,10 +56,17 @@ pub struct Pending {
 
 /// Something for the person who runs the gateway. It is never shown to the model.
 #[derive(Clone, Debug, Serialize)]
+#[cfg_attr(feature = "js", derive(tsify::Tsify), tsify(missing_as_null))]
 #[non_exhaustive]
 pub struct Notice {
     /// A stable code.
     pub code: &'static str,
     /// Safe to print.
     pub message: String,
+}
+
+impl From<Error> for Notice {
+    fn from(fault: Error) -> Self {
+        Self { code: fault.code().as_str(), message: fault.to_string() }
+    }
 }

@@ -2,48 +2,13 @@
 
 use std::fmt;
 
-use serde::ser::SerializeStruct;
 use serde::{Serialize, Serializer};
 
-use crate::base::coded::coded_enum;
-use crate::base::hidden::quote;
+pub use super::code::Code;
+use crate::base::hidden::{quote, reveal_line};
 
 /// The result of anything that can refuse its input.
 pub type Result<T> = std::result::Result<T, Error>;
-
-coded_enum! {
-    /// Why an input was refused. Each variant is documented by its remedy.
-    Code,
-    /// What to do about it.
-    remedy;
-
-    InvalidJson "invalid_json" "Correct the JSON, or save it again from its source."
-    LoneSurrogate "lone_surrogate" "Write the whole character or remove the half."
-    NonFiniteNumber "non_finite_number" "Use a number that fits a 64-bit float."
-    DuplicateKey "duplicate_key" "Keep one of the two: parsers disagree on which wins."
-    InvalidTool "invalid_tool" "A definition must be an object whose name is a string."
-    InvalidCatalog "invalid_catalog" "Give a tools array, an object with a \"tools\" array, or a tools/list response."
-    FalseDigest "false_digest" "The server must send the sep digest of the tool as it serves it, or none."
-    TooDeep "too_deep" "Flatten the nesting."
-    TooLarge "too_large" "Make the input smaller or split it."
-    UnsafeInteger "unsafe_integer" "Write it as a string, or use the full profile."
-    ExternalRef "external_ref" "Move the target into $defs, or use the full profile."
-    UnsupportedRef "unsupported_ref" "Use plain JSON Pointer references, or the full profile."
-    DanglingRef "dangling_ref" "Point the reference at a schema, or use the full profile."
-    ExpansionTooLarge "expansion_too_large" "Use the full profile, which does not expand references."
-    InvalidArgument "invalid_argument" "Correct the argument."
-    InvalidConfig "invalid_config" "Correct the configuration."
-    InvalidMessage "invalid_message" "The sender must send one unambiguous JSON-RPC message at a time."
-    ListIncomplete "list_incomplete" "A partial list is never used; the server must bring its list to an end."
-    ServerError "server_error" "Check the server's own log and settings."
-    UpstreamFailed "upstream_failed" "Check that the server is running."
-    ProtocolUnsupported "protocol_unsupported" "Upgrade defseal, or try the other --era."
-    InvalidKey "invalid_key" "Check the file: defseal keygen writes FILE to sign and FILE.pub to verify, and openssl rand -hex 32 makes an HMAC secret."
-    LogUnverified "log_unverified" "Nothing was added. Use the log's own key, or move it and its rotated files aside as evidence and start a new one."
-    LockCorrupt "lock_corrupt" "Restore the lock from version control; do not edit it by hand."
-    CannotApprove "cannot_approve" "Nothing was approved. Run defseal check to see the change as it is now."
-    LockTooNew "lock_too_new" "Upgrade defseal; the file was left as it is."
-}
 
 /// A refusal. Its text is safe to print: anything quoted from the input is escaped.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -56,12 +21,21 @@ struct Evidence {
     tool: Option<String>,
     pointer: Option<String>,
     position: Option<(usize, usize)>,
+    /// What to do, if the code's own remedy does not fit. It is empty if `problem` says that too.
+    remedy: Option<String>,
 }
 
 impl Error {
     #[doc(hidden)]
     pub fn new(code: Code, problem: impl Into<String>) -> Self {
-        Self(Box::new(Evidence { code, problem: problem.into(), tool: None, pointer: None, position: None }))
+        Self(Box::new(Evidence {
+            code,
+            problem: problem.into(),
+            tool: None,
+            pointer: None,
+            position: None,
+            remedy: None,
+        }))
     }
 
     /// A request got no answer. `why` must hold nothing that a server chose, because a model may read it.
@@ -69,9 +43,28 @@ impl Error {
         Self::new(Code::UpstreamFailed, why)
     }
 
-    /// What a model may be told. It holds nothing that came from a server or a file.
-    pub fn summary(&self) -> &str {
-        if self.code() == Code::UpstreamFailed { self.problem() } else { self.code().as_str() }
+    /// An error whose message is complete, as a [`Store`](crate::store::Store) reports one. It must be safe to print.
+    pub fn with_message(code: Code, message: impl Into<String>) -> Self {
+        Self::new(code, message).remedied("")
+    }
+
+    pub(crate) fn remedied(mut self, remedy: impl Into<String>) -> Self {
+        self.0.remedy = Some(remedy.into());
+        self
+    }
+
+    /// Puts a file's name in front of the message.
+    pub(crate) fn in_file(mut self, path: &str) -> Self {
+        self.0.problem = format!("{}: {}", reveal_line(path), self.0.problem);
+        self
+    }
+
+    /// What a model may be told. Unlike the message, it holds nothing that came from a server or a file.
+    pub fn summary(&self) -> String {
+        match self.code() {
+            Code::UpstreamFailed => self.problem().to_owned(),
+            code => format!("[{}] {}", code.as_str(), code.remedy()),
+        }
     }
 
     #[doc(hidden)]
@@ -145,35 +138,35 @@ impl fmt::Display for Error {
         if !place.is_empty() {
             write!(f, " ({})", place.join(", "))?;
         }
-        write!(f, ". {}", self.code().remedy())
+        match self.0.remedy.as_deref() {
+            Some("") => Ok(()),
+            remedy => write!(f, ". {}", remedy.unwrap_or(self.code().remedy())),
+        }
     }
 }
 
 impl std::error::Error for Error {}
 
-impl Serialize for Error {
-    fn serialize<S: Serializer>(&self, serializer: S) -> std::result::Result<S::Ok, S::Error> {
-        let mut fields = serializer.serialize_struct("Error", 6)?;
-        fields.serialize_field("code", &self.code())?;
-        fields.serialize_field("message", &self.to_string())?;
-        if let Some(tool) = self.tool() {
-            fields.serialize_field("tool", tool)?;
-        }
-        if let Some(pointer) = self.pointer() {
-            fields.serialize_field("pointer", pointer)?;
-        }
-        if let Some((line, column)) = self.position() {
-            fields.serialize_field("line", &line)?;
-            fields.serialize_field("column", &column)?;
-        }
-        fields.end()
-    }
+/// An error as JSON and JavaScript show it.
+#[derive(Serialize)]
+#[cfg_attr(feature = "js", derive(tsify::Tsify))]
+pub(crate) struct ErrorFields {
+    code: Code,
+    message: String,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    tool: Option<String>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pointer: Option<String>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    line: Option<usize>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    column: Option<usize>,
 }
 
-/// A refusal is thrown as JSON text.
-#[cfg(all(feature = "js", target_arch = "wasm32"))]
-impl From<Error> for wasm_bindgen::JsValue {
-    fn from(error: Error) -> Self {
-        serde_json::to_string(&error).unwrap_or_default().into()
+impl Serialize for Error {
+    fn serialize<S: Serializer>(&self, serializer: S) -> std::result::Result<S::Ok, S::Error> {
+        let Evidence { code, tool, pointer, position, .. } = *self.0.clone();
+        let (line, column) = position.unzip();
+        ErrorFields { code, message: self.to_string(), tool, pointer, line, column }.serialize(serializer)
     }
 }

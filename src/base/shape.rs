@@ -1,8 +1,8 @@
-//! Checks a value against a closed description: the one way that locks, configurations and tokens are validated.
+//! Checks a value against a closed description: how locks, log events and tokens are validated.
 
 use crate::base::hash::is_tagged_digest;
-use crate::base::hidden::quote;
 use crate::base::json::{Json, pointer};
+use crate::base::typed::unknown_member;
 use crate::{Code, Error, Result};
 
 #[derive(Clone, Copy)]
@@ -13,8 +13,6 @@ pub(crate) enum Shape {
     Text(&'static str, fn(&str) -> bool),
     OneOf(&'static [&'static str]),
     Integer(u64, u64),
-    Positive,
-    NotNegative,
     /// Items of one shape, with their least and greatest count.
     Array(&'static Shape, usize, usize),
     /// An object with any names.
@@ -55,13 +53,11 @@ pub(crate) const fn list(item: &'static Shape) -> Shape {
 }
 
 impl Shape {
-    /// The value itself is never quoted in the error, since a configuration may hold secrets.
+    /// The value itself is never quoted in the error.
     pub fn check(&self, value: &Json<'_>, code: Code) -> Result<()> {
         let inside = |token: &str, result: Result<()>| result.map_err(|fault| fault.below(&pointer::child("", token)));
         match (*self, value) {
             (Self::Any, _) | (Self::Boolean, Json::Bool(_)) => Ok(()),
-            (Self::Positive, Json::Number(number)) if *number > 0.0 => Ok(()),
-            (Self::NotNegative, Json::Number(number)) if *number >= 0.0 => Ok(()),
             (Self::Text(_, accepts), Json::String(text)) if accepts(text) => Ok(()),
             (Self::OneOf(choices), Json::String(text)) if choices.contains(&text.as_ref()) => Ok(()),
             (Self::Integer(least, most), _)
@@ -82,7 +78,10 @@ impl Shape {
                         Some(member) if member.nullable && value.is_null() => {}
                         Some(member) => inside(name, member.shape.check(value, code))?,
                         None if matches!(self, Self::Open(_)) => {}
-                        None => inside(name, Err(unknown_member(name, members, code)))?,
+                        None => inside(
+                            name,
+                            Err(Error::new(code, unknown_member(name, members.iter().map(|member| member.name)))),
+                        )?,
                     }
                 }
                 let missing = members.iter().find(|member| member.required && object.get(member.name).is_none());
@@ -98,8 +97,6 @@ impl Shape {
         match *self {
             Self::Any => "any value".to_owned(),
             Self::Boolean => "true or false".to_owned(),
-            Self::Positive => "a number above 0".to_owned(),
-            Self::NotNegative => "a number from 0 up".to_owned(),
             Self::Text(description, _) => description.to_owned(),
             Self::OneOf(choices) => format!("one of {}", choices.join(", ")),
             Self::Integer(least, most) => format!("a whole number from {least} to {most}"),
@@ -109,11 +106,4 @@ impl Shape {
             Self::Map(_) | Self::Object(_) | Self::Open(_) => "an object".to_owned(),
         }
     }
-}
-
-fn unknown_member(name: &str, known: &[Member], code: Code) -> Error {
-    let start: String = name.chars().take(64).collect();
-    let nearest =
-        known.iter().min_by_key(|member| strsim::levenshtein(member.name, &start)).map_or("", |member| member.name);
-    Error::new(code, format!("The member {} is unknown; the nearest known one is \"{nearest}\"", quote(name)))
 }

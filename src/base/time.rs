@@ -8,3 +8,12 @@ pub struct Time {
     /// From any start. It never goes back, but may stand still during a suspend.
     pub monotonic: f64,
 }
+
+/// The caller's clock, for code that must read it after waiting for its turn at a file.
+pub trait Clock {
+    /// UTC with milliseconds, as in `2026-08-21T12:00:00.000Z`.
+    fn timestamp(&self) -> String;
+
+    /// Milliseconds on any clock that does not go back.
+    fn milliseconds(&self) -> f64;
+}

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use serde::Serialize;
+use serde::{Deserialize, Serialize};
 
 use crate::base::hash::sha256_tagged;
 use crate::base::json::{Json, Raw};
@@ -12,7 +12,8 @@ use crate::definitions::digest::{Profile, digest_parsed};
 use crate::{Code, Error, Result};
 
 /// The kinds of text that a server puts before a model.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[cfg_attr(feature = "js", derive(tsify::Tsify), tsify(missing_as_null))]
 #[serde(rename_all = "snake_case")]
 #[non_exhaustive]
 pub enum Kind {
@@ -70,7 +71,8 @@ impl Kind {
 pub(crate) const STATELESS_VERSION: &str = "2026-07-28";
 
 /// The two ways an MCP conversation opens.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(feature = "js", derive(tsify::Tsify), tsify(missing_as_null))]
 #[serde(rename_all = "snake_case")]
 pub enum Era {
     /// With `initialize`, up to revision 2025-11-25.

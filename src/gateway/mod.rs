@@ -1,5 +1,6 @@
 //! The state machines that talk to a server.
 
+pub mod admission;
 pub mod guard;
 pub mod sharing;
 pub mod signer;

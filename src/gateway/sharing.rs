@@ -15,6 +15,7 @@ const INVALID_PARAMS: i32 = -32602;
 
 /// What an HTTP gateway needs to know of a message before it can choose a connection for it.
 #[derive(Debug, Default, Serialize)]
+#[cfg_attr(feature = "js", derive(tsify::Tsify), tsify(missing_as_null))]
 #[serde(rename_all = "camelCase")]
 #[non_exhaustive]
 pub struct Arrival {

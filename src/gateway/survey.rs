@@ -20,6 +20,7 @@ const MAX_RELISTS: usize = 10;
 
 /// A message for the server, with what an HTTP transport must put in its headers.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize)]
+#[cfg_attr(feature = "js", derive(tsify::Tsify), tsify(missing_as_null))]
 #[serde(rename_all = "camelCase")]
 #[non_exhaustive]
 pub struct Outgoing {

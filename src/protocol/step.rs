@@ -40,6 +40,7 @@ pub enum Event<'a> {
 
 /// Something to send. A `text` of `None` stands for the very bytes that were just given to the guard.
 #[derive(Clone, Debug, PartialEq, Serialize)]
+#[cfg_attr(feature = "js", derive(tsify::Tsify), tsify(missing_as_null))]
 #[serde(tag = "to", rename_all = "snake_case", rename_all_fields = "camelCase")]
 #[non_exhaustive]
 pub enum Effect {
@@ -72,6 +73,7 @@ pub enum Effect {
 
 /// A change that a guard has just noticed.
 #[derive(Clone, Debug, Serialize)]
+#[cfg_attr(feature = "js", derive(tsify::Tsify), tsify(missing_as_null))]
 #[non_exhaustive]
 pub struct Noticed {
     /// The change.
@@ -83,6 +85,7 @@ pub struct Noticed {
 
 /// What to do after an event.
 #[derive(Debug, Default, Serialize)]
+#[cfg_attr(feature = "js", derive(tsify::Tsify), tsify(missing_as_null))]
 #[serde(rename_all = "camelCase")]
 #[non_exhaustive]
 pub struct Step {

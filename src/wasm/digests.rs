@@ -1,9 +1,9 @@
+use tsify::Ts;
 use wasm_bindgen::prelude::*;
 
-use super::{Origin, catalog, to_json};
-use crate::Result;
-use crate::base::json::Writer;
-use crate::definitions::digest::CatalogDigest;
+use super::crossing::{to_js, to_js_as_text};
+use super::{Origin, catalog};
+use crate::{CatalogDigest, Result, ToolView};
 
 #[wasm_bindgen]
 pub fn canonicalize(json: &[u8]) -> Result<String> {
@@ -21,20 +21,14 @@ pub fn tool_preimage(json: &[u8], profile: &str) -> Result<String> {
 }
 
 #[wasm_bindgen(js_name = digestCatalog)]
-pub fn digest_catalog(json: &[u8], origin: Origin, profile: &str) -> Result<String> {
+pub fn digest_catalog(json: &[u8], origin: Ts<Origin>, profile: &str) -> Result<Ts<CatalogDigest>> {
     let profile = profile.parse()?;
-    let CatalogDigest { profile, catalog, tools, findings } = catalog(json, origin)?.digest(profile)?;
-    // serde's writer is built for size here, and the tools are most of the text.
-    let mut writer = Writer::default();
-    writer.raw(&format!(r#"{{"profile":{},"catalog":"{catalog}","tools":"#, to_json(&profile)));
-    writer.object(tools.iter().map(|(key, digest)| (key.as_str(), digest.as_str())), Writer::string);
-    writer.raw(&format!(r#","findings":{}}}"#, to_json(&findings)));
-    Ok(writer.into_text())
+    to_js_as_text(&catalog(json, &origin)?.digest(profile)?)
 }
 
 #[wasm_bindgen(js_name = isIncomplete)]
-pub fn is_incomplete(json: &[u8], origin: Origin) -> Result<bool> {
-    Ok(catalog(json, origin)?.is_incomplete())
+pub fn is_incomplete(json: &[u8], origin: Ts<Origin>) -> Result<bool> {
+    Ok(catalog(json, &origin)?.is_incomplete())
 }
 
 #[wasm_bindgen(js_name = sameDigest)]
@@ -43,6 +37,6 @@ pub fn same_digest(actual: &str, typed: &str) -> Result<bool> {
 }
 
 #[wasm_bindgen(js_name = toolViews)]
-pub fn tool_views(json: &[u8], origin: Origin, profile: &str) -> Result<String> {
-    Ok(to_json(&catalog(json, origin)?.tools(profile.parse()?)))
+pub fn tool_views(json: &[u8], origin: Ts<Origin>, profile: &str) -> Result<Vec<Ts<ToolView>>> {
+    catalog(json, &origin)?.tools(profile.parse()?).iter().map(to_js).collect()
 }

@@ -1,181 +1,216 @@
+use std::cell::RefCell;
+use std::rc::Rc;
+
+use serde::{Deserialize, Serialize};
+use tsify::{Ts, Tsify};
 use wasm_bindgen::prelude::*;
 
 use super::attest::Gate;
+use super::crossing::{CodedMessage, from_js, to_js, to_js_as_text};
+use super::home::Home;
+use super::log::SharedLog;
 use super::pins::Lock;
-use super::{seed, to_json};
-use crate::Result;
-use crate::approval::lock;
+use super::secrets::Secrets;
+use super::seed;
+use super::store::JsClock;
+use crate::approval::{self, LedgerOptions, Validator};
 use crate::attest::{self, Issuer, SignerSettings, Time};
-use crate::base::json::Json;
-use crate::evidence::keys::PrivateKey;
-use crate::guard::{self, Drift, Effect, Event, Pending, Settings, Turn};
+use crate::guard::{self, Event, Notice, Settings, Step, Turn};
+use crate::keys::PrivateKey;
+use crate::{Error, Result};
 
 #[wasm_bindgen]
 extern "C" {
-    pub type Keeper;
+    #[wasm_bindgen(
+        typescript_type = "{ validate(digest: string, schema: string, given: string): boolean | undefined }"
+    )]
+    pub type JsValidator;
 
-    #[wasm_bindgen(method, js_name = record)]
-    fn record_event(this: &Keeper, event: &[u8]) -> bool;
-    #[wasm_bindgen(method, js_name = recordDrifts)]
-    fn record_drift_events(this: &Keeper, drifts: &str) -> bool;
-    #[wasm_bindgen(method, js_name = setPending)]
-    fn save_pending(this: &Keeper, pending: &str);
-    #[wasm_bindgen(method, js_name = pinFirstUse)]
-    fn pin(this: &Keeper, snapshot: &str) -> Option<Vec<u8>>;
-    #[wasm_bindgen(method, js_name = validate)]
-    fn validate_arguments(this: &Keeper, digest: &str, schema: &str, given: &str) -> Option<bool>;
+    #[wasm_bindgen(method)]
+    fn validate(this: &JsValidator, digest: &str, schema: &str, given: &str) -> Option<bool>;
 }
 
-impl guard::Keeper for Keeper {
-    fn record(&mut self, event: &str) -> bool {
-        self.record_event(event.as_bytes())
+fn validator(given: JsValidator) -> Validator {
+    Box::new(move |digest, schema, arguments| given.validate(digest, schema, arguments))
+}
+
+#[derive(Serialize, Tsify)]
+pub struct Notices(Vec<Notice>);
+
+#[wasm_bindgen]
+pub struct Ledger(Rc<RefCell<approval::Ledger>>);
+
+#[wasm_bindgen]
+impl Ledger {
+    #[wasm_bindgen(js_name = inMemory)]
+    pub fn in_memory(lock: Lock, schemas: JsValidator) -> Self {
+        Self(Rc::new(approval::Ledger::in_memory(lock.0, validator(schemas)).into()))
     }
 
-    fn record_drifts(&mut self, drifts: &[Drift]) -> bool {
-        self.record_drift_events(&to_json(&drifts))
+    pub fn open(
+        options: Ts<LedgerOptions>,
+        home: &Home,
+        log: Option<SharedLog>,
+        secrets: &Secrets,
+        clock: JsClock,
+        schemas: JsValidator,
+    ) -> Result<Self> {
+        let (home, log, secrets) = (home.0.clone(), log.map(|log| log.0), secrets.0.clone());
+        let ledger =
+            approval::Ledger::open(from_js(&options)?, home, log, secrets, Rc::new(clock), validator(schemas))?;
+        Ok(Self(Rc::new(ledger.into())))
     }
 
-    fn set_pending(&mut self, pending: &[Pending]) {
-        self.save_pending(&to_json(&pending));
+    #[wasm_bindgen(js_name = hasPin)]
+    pub fn has_pin(&self) -> bool {
+        self.0.borrow().has_pin()
     }
 
-    fn validate(&mut self, digest: &str, schema: &str, arguments: &str) -> Option<bool> {
-        self.validate_arguments(digest, schema, arguments)
+    pub fn reload(&self) {
+        self.0.borrow_mut().reload();
     }
 
-    fn pin_first_use(&mut self, snapshot: &str) -> Option<lock::Lock> {
-        lock::Lock::parse(&self.pin(snapshot)?).ok()
+    pub fn notice(&self, error: Ts<CodedMessage>) -> Result<()> {
+        self.0.borrow_mut().notice(Error::from(from_js(&error)?).into());
+        Ok(())
+    }
+
+    #[wasm_bindgen(js_name = takeNotices)]
+    pub fn take_notices(&self) -> Result<Ts<Notices>> {
+        to_js(&Notices(self.0.borrow_mut().take_notices()))
     }
 }
 
-#[allow(clippy::large_enum_variant, reason = "it is boxed by the binding")]
-enum Machine {
-    Guard(guard::Guard),
-    Signer(attest::Signer),
+#[derive(Deserialize, Tsify)]
+#[serde(rename_all = "camelCase")]
+pub struct GuardSetup {
+    server: String,
+    over_http: bool,
+    namespace: Option<String>,
+    principal: Option<String>,
+}
+
+#[derive(Deserialize, Tsify)]
+#[serde(rename_all = "camelCase")]
+pub struct SignerSetup {
+    server_id: String,
+    endpoints: Vec<String>,
+    /// If set, only what is approved under this name in the ledger's lock is signed.
+    pinned_as: Option<String>,
+    advertise_digests: bool,
+    over_http: bool,
+}
+
+enum Role {
+    Guard(Box<guard::Guard>),
+    Signer(Box<attest::Signer>),
 }
 
 macro_rules! either {
-    ($value:expr, $machine:ident => $work:expr) => {
-        match $value {
-            Machine::Guard($machine) => $work,
-            Machine::Signer($machine) => $work,
+    ($role:expr, $machine:ident => $work:expr) => {
+        match $role {
+            Role::Guard($machine) => $work,
+            Role::Signer($machine) => $work,
         }
     };
 }
 
-/// A guard or a signer, which are driven alike.
+/// A guard or a signer, which are driven alike. Each event comes with the wall clock and the monotonic one.
 #[wasm_bindgen]
-pub struct Guard {
-    machine: Machine,
-    keeper: Keeper,
+pub struct Machine {
+    role: Role,
+    ledger: Rc<RefCell<approval::Ledger>>,
 }
 
 #[wasm_bindgen]
-impl Guard {
-    /// `options` is `{name, toolIntegrity, pinsFirstUse, overHttp, namespace, principal}`.
-    #[wasm_bindgen(constructor)]
-    pub fn new(options: &[u8], random: &[u8], keeper: Keeper, gate: Option<Gate>) -> Result<Self> {
-        let options = Json::parse(options)?;
-        let mut settings = Settings::new(options.text("name"), options.at("toolIntegrity").canonical().as_bytes())?;
-        settings.pins_first_use = options.at("pinsFirstUse").is_true();
-        settings.over_http = options.at("overHttp").is_true();
-        settings.namespace = options.at("namespace").as_str().map(Into::into);
-        settings.principal = options.at("principal").as_str().map(Into::into);
+impl Machine {
+    /// `tool_integrity` is JSON, so that a fault in it is reported with its place.
+    pub fn guard(
+        setup: Ts<GuardSetup>,
+        tool_integrity: &[u8],
+        ledger: &Ledger,
+        gate: Option<Gate>,
+        random: &[u8],
+    ) -> Result<Self> {
+        let GuardSetup { server, over_http, namespace, principal } = from_js(&setup)?;
+        let pins_first_use = ledger.0.borrow().pins_first_use();
+        let settings =
+            Settings { pins_first_use, over_http, namespace, principal, ..Settings::new(&server, tool_integrity)? };
         let mut guard = guard::Guard::new(settings, seed(random));
-        gate.into_iter().try_for_each(|gate| guard.require_attestation(gate.0))?;
-        Ok(Self { machine: Machine::Guard(guard), keeper })
-    }
-
-    /// `options` is `{serverId, endpoints, pinnedAs, advertiseDigests, overHttp}`.
-    pub fn signer(options: &[u8], random: &[u8], keeper: Keeper, key: &[u8]) -> Result<Self> {
-        let options = Json::parse(options)?;
-        let settings = SignerSettings {
-            endpoints: options.at("endpoints").items().iter().filter_map(Json::as_str).map(Into::into).collect(),
-            pinned_as: options.at("pinnedAs").as_str().map(Into::into),
-            advertises_digests: options.at("advertiseDigests").is_true(),
-            over_http: options.at("overHttp").is_true(),
-        };
-        let issuer = Issuer { server_id: options.text("serverId").to_owned(), key: PrivateKey::parse(key)? };
-        Ok(Self { machine: Machine::Signer(attest::Signer::new(issuer, settings, seed(random))), keeper })
-    }
-
-    fn handle(&mut self, now: &[f64], event: Event<'_>) -> String {
-        let [wall, monotonic] = now.try_into().unwrap_or([f64::NAN; 2]);
-        let turn = Turn::new(&mut self.keeper, Time { wall, monotonic });
-        let mut step = either!(&mut self.machine, machine => machine.handle(turn, event));
-        // V8's `JSON.parse` interns a string of up to ten characters, so each short id would stay until a full collection.
-        for effect in &mut step.effects {
-            if let Effect::Server { request_id: Some(id), .. } | Effect::Host { request_id: Some(id), .. } = effect {
-                id.push_str("          ");
-            }
+        if let Some(gate) = gate {
+            guard.require_attestation(gate.0)?;
         }
-        to_json(&step)
+        Ok(Self { role: Role::Guard(guard.into()), ledger: ledger.0.clone() })
     }
 
-    pub fn message(&mut self, now: &[f64], from_host: bool, bytes: &[u8]) -> String {
-        self.handle(now, if from_host { Event::FromHost(bytes) } else { Event::FromServer(bytes) })
+    pub fn signer(setup: Ts<SignerSetup>, key: &[u8], ledger: &Ledger, random: &[u8]) -> Result<Self> {
+        let SignerSetup { server_id, endpoints, pinned_as, advertise_digests, over_http } = from_js(&setup)?;
+        let settings = SignerSettings { endpoints, pinned_as, advertises_digests: advertise_digests, over_http };
+        let signer = attest::Signer::new(Issuer { server_id, key: PrivateKey::parse(key)? }, settings, seed(random));
+        Ok(Self { role: Role::Signer(signer.into()), ledger: ledger.0.clone() })
+    }
+
+    fn handle(&mut self, wall: f64, monotonic: f64, event: Event<'_>) -> Result<Ts<Step>> {
+        let mut ledger = self.ledger.borrow_mut();
+        let turn = Turn::new(&mut *ledger, Time { wall, monotonic });
+        let mut step = either!(&mut self.role, machine => machine.handle(turn, event));
+        step.notices.drain(..).for_each(|notice| ledger.notice(notice));
+        step.notices = ledger.take_notices();
+        if step.drifts.is_empty() { to_js(&step) } else { to_js_as_text(&step) }
+    }
+
+    pub fn message(&mut self, wall: f64, monotonic: f64, from_host: bool, bytes: &[u8]) -> Result<Ts<Step>> {
+        self.handle(wall, monotonic, if from_host { Event::FromHost(bytes) } else { Event::FromServer(bytes) })
     }
 
     #[wasm_bindgen(js_name = tooLarge)]
-    pub fn too_large(&mut self, now: &[f64], from_host: bool, start: &[u8], end: &[u8]) -> String {
-        self.handle(
-            now,
-            if from_host { Event::TooLargeFromHost(start, end) } else { Event::TooLargeFromServer(start, end) },
-        )
+    pub fn too_large(
+        &mut self,
+        wall: f64,
+        monotonic: f64,
+        from_host: bool,
+        start: &[u8],
+        end: &[u8],
+    ) -> Result<Ts<Step>> {
+        let event = if from_host { Event::TooLargeFromHost(start, end) } else { Event::TooLargeFromServer(start, end) };
+        self.handle(wall, monotonic, event)
     }
 
-    pub fn failed(&mut self, now: &[f64], id: &str, why: &str) -> String {
-        self.handle(now, Event::Failed(id, why))
+    pub fn failed(&mut self, wall: f64, monotonic: f64, id: &str, why: &str) -> Result<Ts<Step>> {
+        self.handle(wall, monotonic, Event::Failed(id, why))
     }
 
-    pub fn abandoned(&mut self, now: &[f64], id: &str, tell_server: bool) -> String {
-        self.handle(now, Event::Abandoned { id, tell_server })
+    pub fn abandoned(&mut self, wall: f64, monotonic: f64, id: &str, tell_server: bool) -> Result<Ts<Step>> {
+        self.handle(wall, monotonic, Event::Abandoned { id, tell_server })
     }
 
-    pub fn lock(&mut self, now: &[f64], lock: &Lock) -> String {
-        self.handle(now, Event::Lock(Some(&lock.0)))
+    /// Takes the lock as the ledger last read it.
+    #[wasm_bindgen(js_name = takeLock)]
+    pub fn take_lock(&mut self, wall: f64, monotonic: f64) -> Result<Ts<Step>> {
+        let lock = self.ledger.borrow().lock().cloned();
+        self.handle(wall, monotonic, Event::Lock(lock.as_ref()))
     }
 
-    #[wasm_bindgen(js_name = lockUnusable)]
-    pub fn lock_unusable(&mut self, now: &[f64]) -> String {
-        self.handle(now, Event::Lock(None))
+    pub fn tick(&mut self, wall: f64, monotonic: f64) -> Result<Ts<Step>> {
+        self.handle(wall, monotonic, Event::Tick)
     }
 
-    pub fn tick(&mut self, now: &[f64]) -> String {
-        self.handle(now, Event::Tick)
-    }
-
-    pub fn closed(&mut self, now: &[f64], why: &str) -> String {
-        self.handle(now, Event::Closed(why))
+    pub fn closed(&mut self, wall: f64, monotonic: f64, why: &str) -> Result<Ts<Step>> {
+        self.handle(wall, monotonic, Event::Closed(why))
     }
 
     #[wasm_bindgen(js_name = isAwaited)]
     pub fn is_awaited(&self, id: &str) -> bool {
-        either!(&self.machine, machine => machine.is_awaited(id))
+        either!(&self.role, machine => machine.is_awaited(id))
     }
 
     #[wasm_bindgen(js_name = isBusy)]
     pub fn is_busy(&self) -> bool {
-        either!(&self.machine, machine => machine.is_busy())
+        either!(&self.role, machine => machine.is_busy())
     }
 
     #[wasm_bindgen(js_name = isHolding)]
     pub fn is_holding(&self) -> bool {
-        either!(&self.machine, machine => machine.is_holding())
+        either!(&self.role, machine => machine.is_holding())
     }
-}
-
-#[wasm_bindgen]
-pub fn arrival(body: &[u8], headers: &[u8]) -> Result<String> {
-    Ok(to_json(&guard::arrival(body, headers)?))
-}
-
-#[wasm_bindgen]
-pub fn relabel(request: &[u8], label: &str) -> Result<Vec<u8>> {
-    guard::relabel(request, label).map(String::into_bytes)
-}
-
-#[wasm_bindgen(js_name = restoreLabels)]
-pub fn restore_labels(message: &[u8], id: &str, progress_token: Option<String>) -> Result<Vec<u8>> {
-    guard::restore_labels(message, id, progress_token.as_deref()).map(String::into_bytes)
 }

@@ -1,29 +1,39 @@
-//! The binding for JavaScript. Bytes go in and JSON text comes out; a refusal is thrown as JSON text. No logic here.
-#![allow(missing_docs, reason = "js/core documents this surface")]
+//! The binding for JavaScript: typed calls in, typed answers out, and no logic.
+//!
+//! What is hashed or signed crosses as bytes, because a JavaScript string may hold half of a surrogate pair, which
+//! would silently be replaced. Everything else crosses as a struct whose TypeScript type is generated.
+#![allow(missing_docs, reason = "these are thin wrappers, and what they wrap is documented")]
 
 mod attest;
-mod chain;
+mod crossing;
 mod digests;
 mod guard;
+mod home;
+mod http;
+mod log;
 mod pins;
+mod secrets;
+mod store;
+mod survey;
 mod token;
 
 use std::cell::OnceCell;
-use std::io;
 
-use serde::Serialize;
+use serde::{Deserialize, Serialize};
+use tsify::{Ts, Tsify};
 use wasm_bindgen::prelude::*;
 
-use crate::Result;
-use crate::base::json::Json;
-use crate::definitions::catalog::Catalog;
-use crate::definitions::snapshot::Snapshot;
+use crate::base::hash::FASTER_SHA256;
+use crate::config::Config;
+use crate::{Catalog, Code, Result, Snapshot};
+use crossing::{from_js, to_js};
 
 /// Below this many bytes, calling out costs more than hashing here.
 const HOST_HASH_FROM: usize = 256;
 
 #[wasm_bindgen]
 extern "C" {
+    #[wasm_bindgen(typescript_type = "{ sha256(bytes: Uint8Array, digest: Uint8Array): void }")]
     pub type HostHash;
 
     #[wasm_bindgen(method)]
@@ -34,14 +44,14 @@ thread_local! {
     static HOST_HASH: OnceCell<HostHash> = const { OnceCell::new() };
 }
 
-/// Lends the core the host's SHA-256, which can use the processor's own instructions.
+/// Lends the core the runtime's SHA-256, which can use the processor's own instructions.
 #[wasm_bindgen(js_name = useHostHash)]
 pub fn use_host_hash(host: HostHash) {
     HOST_HASH.with(|cell| drop(cell.set(host)));
-    crate::base::hash::FASTER_SHA256.get_or_init(|| host_sha256);
+    FASTER_SHA256.get_or_init(|| host_sha256);
 }
 
-pub(crate) fn host_sha256(bytes: &[u8]) -> Option<[u8; 32]> {
+fn host_sha256(bytes: &[u8]) -> Option<[u8; 32]> {
     HOST_HASH.with(|cell| {
         let host = cell.get().filter(|_| bytes.len() >= HOST_HASH_FROM)?;
         let mut digest = [0; 32];
@@ -54,42 +64,27 @@ fn seed(random: &[u8]) -> [u8; 32] {
     crate::base::hash::sha256(random)
 }
 
-fn to_json(value: &impl Serialize) -> String {
-    let mut bytes = Vec::new();
-    // Cannot fail: every map that we serialise has string keys.
-    let _ = value.serialize(&mut serde_json::Serializer::with_formatter(&mut bytes, OurFloats));
-    String::from_utf8(bytes).unwrap_or_default()
-}
-
-/// Prints floats as the canonical writer does, so that the wasm need not carry `serde_json`'s printer and its tables.
-struct OurFloats;
-
-impl serde_json::ser::Formatter for OurFloats {
-    fn write_f64<W: io::Write + ?Sized>(&mut self, writer: &mut W, value: f64) -> io::Result<()> {
-        // The canonical form drops the sign of zero.
-        let sign = if value == 0.0 && value.is_sign_negative() { "-" } else { "" };
-        writer.write_all([sign, &Json::Number(value).canonical()].concat().as_bytes())
-    }
-}
-
 /// What a JSON input is.
-#[wasm_bindgen]
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Deserialize, Tsify)]
+#[serde(rename_all = "snake_case")]
 pub enum Origin {
+    /// A catalog as a server sends it.
     Catalog,
+    /// A saved catalog, or one tool.
     File,
+    /// All that a live server offers.
     Survey,
 }
 
-fn catalog(json: &[u8], origin: Origin) -> Result<Catalog<'_>> {
-    match origin {
+fn catalog<'j>(json: &'j [u8], origin: &Ts<Origin>) -> Result<Catalog<'j>> {
+    match from_js(origin)? {
         Origin::File => Catalog::parse_saved(json),
         Origin::Catalog | Origin::Survey => Catalog::parse(json),
     }
 }
 
-fn snapshot(json: &[u8], origin: Origin) -> Result<Snapshot> {
-    match origin {
+fn snapshot(json: &[u8], origin: &Ts<Origin>) -> Result<Snapshot> {
+    match from_js(origin)? {
         Origin::Survey => Snapshot::parse(json),
         Origin::Catalog | Origin::File => catalog(json, origin).map(Snapshot::from),
     }
@@ -102,10 +97,50 @@ pub fn decode_file(bytes: &[u8]) -> Result<Vec<u8>> {
 
 #[wasm_bindgen]
 pub fn reveal(text: &str, one_line: bool) -> String {
-    if one_line { crate::base::hidden::reveal_line(text) } else { crate::base::hidden::reveal(text) }
+    if one_line { crate::hidden::reveal_line(text) } else { crate::hidden::reveal(text) }
 }
 
-#[wasm_bindgen(js_name = checkConfig)]
-pub fn check_config(json: &[u8]) -> Result<()> {
-    crate::approval::config::check(json)
+#[wasm_bindgen(js_name = readConfig)]
+pub fn read_config(json: &[u8]) -> Result<Ts<Config>> {
+    to_js(&Config::parse(json)?)
+}
+
+#[wasm_bindgen(js_name = nearestName)]
+pub fn nearest_name(name: &str, known: Vec<String>) -> String {
+    crate::base::typed::nearest(name, known.iter().map(String::as_str)).to_owned()
+}
+
+#[derive(Serialize, Tsify)]
+#[serde(rename_all = "camelCase")]
+pub struct CodeFacts {
+    code: Code,
+    exit_status: u8,
+    remedy: &'static str,
+    is_attestation: bool,
+}
+
+/// Every stable code. The build makes the table of errors from this, and tests compare the docs with it.
+#[derive(Serialize, Tsify)]
+#[serde(rename_all = "camelCase")]
+pub struct Codes {
+    errors: Vec<CodeFacts>,
+    rules: Vec<crate::diff::Rule>,
+    log_flaws: Vec<crate::log::Flaw>,
+    token_reasons: Vec<crate::token::Reason>,
+}
+
+#[wasm_bindgen]
+pub fn codes() -> Result<Ts<Codes>> {
+    let facts = |&code: &Code| CodeFacts {
+        code,
+        exit_status: code.exit_status(),
+        remedy: code.remedy(),
+        is_attestation: Code::ATTESTATION.contains(&code),
+    };
+    to_js(&Codes {
+        errors: Code::ALL.iter().map(facts).collect(),
+        rules: crate::diff::Rule::ALL.to_vec(),
+        log_flaws: crate::log::Flaw::ALL.to_vec(),
+        token_reasons: crate::token::Reason::ALL.to_vec(),
+    })
 }

@@ -1,6 +1,7 @@
+use tsify::Ts;
 use wasm_bindgen::prelude::*;
 
-use super::to_json;
+use super::crossing::to_js_as_text;
 use crate::Result;
 use crate::definitions::catalog::Catalog;
 use crate::evidence::token::{self, Options, Token};
@@ -16,7 +17,7 @@ pub fn verify_token(
     catalog: Option<Vec<u8>>,
     presented: Option<Vec<u8>>,
     component: Option<String>,
-) -> Result<String> {
+) -> Result<Ts<token::Verdict>> {
     let token = bytes.as_deref().map(Token::Bytes).or(base64.as_deref().map(Token::Base64)).unwrap_or(Token::Missing);
     let catalog = catalog.as_deref().map(Catalog::parse_saved).transpose()?;
     let presented = presented.as_deref().map(Catalog::parse_saved).transpose()?;
@@ -26,5 +27,5 @@ pub fn verify_token(
         presented: presented.as_ref(),
         component: component.as_deref(),
     };
-    Ok(to_json(&token::verify(token, context, now, &options)?))
+    to_js_as_text(&token::verify(token, context, now, &options)?)
 }

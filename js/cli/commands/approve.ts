@@ -1,13 +1,10 @@
-import { toBytes } from "../../core/input.js";
-import { reveal } from "../../core/instance.js";
-import { DefsealError } from "../../errors.js";
-import { chooseLock, pinOf, updateLock, withLock } from "../../files/lock-file.js";
-import { labelOf } from "../../files/read.js";
-import { pendingSnapshot, updateState } from "../../files/server-state.js";
-import type { Reading } from "../../source.js";
-import type { Change } from "../../types.js";
+import { DefsealError } from "../../core/errors.js";
+import type { ReviewItem, ReviewOptions } from "../../core/generated.js";
+import { chooseLock, pinOf, withHome } from "../../core/home.js";
+import { type CoreObject, Handle, reveal } from "../../core/instance.js";
+import { labelOf } from "../../store/read.js";
 import { count, mark, paint, print, printJson } from "../output.js";
-import { pendingFor, similarPending } from "../pending.js";
+import { similarPending } from "../pending.js";
 import { canAsk, cannotAsk, isYes, withQuestions } from "../questions.js";
 import { describeChanges, subjectOf } from "../report/changes.js";
 import { warnOfSharedNames } from "../report/shared-names.js";
@@ -32,41 +29,23 @@ interface Flags extends SourceFlags, LockFlags {
   json?: boolean;
 }
 
-interface Subject extends Pick<Reading, "json" | "origin"> {
-  name: string;
-  lock: string;
-}
-
-const canBeApproved = ({ change, newDigest }: Change): boolean => change === "removed" || newDigest !== null;
+type Review = Handle<CoreObject<"Review">>;
 
 export async function run(given: string, file: string | undefined, flags: Flags): Promise<number> {
-  const { name, lock, json, origin } = await subjectFor(given, file, flags);
-  const filter = toBytes({ names: flags.tool ?? [], digests: flags.digest ?? [] });
-  const changes = withLock(lock, (opened) =>
-    opened.json<Change[]>((inner, wasm) => inner.review(name, json, wasm.Origin[origin], filter)),
-  );
-  const apply = (chosen: Change[], change: typeof withLock): void => {
-    const shown = chosen.map(({ details: _, ...identity }) => identity);
-    const choice = toBytes({ changes: shown, also: flags.also, freeze: flags.freeze });
-    change(lock, (opened) => opened.use((inner, wasm) => inner.approve(name, json, wasm.Origin[origin], choice)));
-  };
+  const { name, review } = await openReview(given, file, flags);
+  const [lock, items] = review.use((inner) => [inner.lock(), inner.items()]);
+  const changes = items.map(({ change }) => change);
 
-  if (flags.yes && !flags.json && changes.length > 0) print(describeChanges(changes, { whole: true }).join("\n"));
-  const approved =
-    flags.yes || changes.length === 0
-      ? changes.filter(canBeApproved)
-      : await choose(changes, flags, (change) => apply([change], withLock));
-  if (approved.length > 0) {
-    apply(approved, updateLock);
-    // Left there, an older pending form would come back as a change from the new pin.
-    updateState(lock, name, (state) => {
-      state.pending = state.pending.filter(
-        (entry) => !approved.some(({ kind, name }) => kind === entry.kind && name === entry.name),
-      );
-    });
-  }
+  if (flags.yes && !flags.json && items.length > 0) print(describeChanges(changes, { whole: true }).join("\n"));
+  const chosen =
+    flags.yes || items.length === 0
+      ? [...items.keys()].filter((index) => items[index]?.digest)
+      : await choose(items, flags, review);
+  if (chosen.length > 0) review.use((inner) => inner.approve(Uint32Array.from(chosen)));
 
-  const left = changes.filter((change) => !approved.includes(change));
+  const isChosen = new Set(chosen);
+  const approved = changes.filter((_, index) => isChosen.has(index));
+  const left = changes.filter((_, index) => !isChosen.has(index));
   if (flags.json) printJson({ approved, changes: left });
   else
     print(
@@ -76,17 +55,25 @@ export async function run(given: string, file: string | undefined, flags: Flags)
   return left.length > 0 ? FINDING : FINE;
 }
 
-async function subjectFor(given: string, file: string | undefined, flags: Flags): Promise<Subject> {
-  const isSourceGiven = (await givenSource(file, flags)) !== undefined;
-  const pending = isSourceGiven ? undefined : pendingFor(given, namedLock(flags, await configsFor(flags, false)));
-  if (pending) {
-    if (flags.yes && !flags.digest) {
-      throw new DefsealError(
-        "usage",
-        "A server can replace its pending change at any time, so --yes needs --digest. defseal status shows it.",
-      );
-    }
-    return { name: given, lock: pending.lock, json: pendingSnapshot(pending), origin: "Survey" };
+function optionsFor(
+  server: string,
+  lock: string,
+  { tool = [], digest = [], also, freeze, yes = false }: Flags,
+): ReviewOptions {
+  const mode = also ? "also" : freeze ? "freeze" : "replace";
+  return { server, lock, names: tool, digests: digest, mode, isUnattended: yes };
+}
+
+/** With no source, what a gateway has left is reviewed. If there is nothing, the configured server is asked. */
+async function openReview(
+  given: string,
+  file: string | undefined,
+  flags: Flags,
+): Promise<{ name: string; review: Review }> {
+  if ((await givenSource(file, flags)) === undefined) {
+    const options = optionsFor(given, chooseLock(namedLock(flags, await configsFor(flags, false))), flags);
+    const pending = withHome((home) => home.reviewPending(options));
+    if (pending) return { name: given, review: new Handle(() => pending) };
   }
   const subject = await namedSource(given, file, flags).catch((error: unknown) => {
     if (!(error instanceof DefsealError && error.code === "source_missing")) throw error;
@@ -101,7 +88,9 @@ async function subjectFor(given: string, file: string | undefined, flags: Flags)
       `"${reveal(name)}" has no pin in ${labelOf(lock)}. Make one with \`${followUp("pin", given, file, flags)}\`.${similarPending(given)}`,
     );
   }
-  return { name, lock, ...(await read(subject, flags, pinned.era)) };
+  const { json, origin } = await read(subject, flags, pinned.era);
+  const options = optionsFor(name, lock, flags);
+  return { name, review: new Handle(() => withHome((home) => home.reviewServed(options, json, origin))) };
 }
 
 function summary(approved: number, left: number, lock: string, { also, freeze }: Flags): string {
@@ -110,26 +99,28 @@ function summary(approved: number, left: number, lock: string, { also, freeze }:
   return left === 0 ? `${done}.` : `${done}, and left ${left} as before.`;
 }
 
-/** Shows each change and asks. `tryOut` throws if a change could not be approved in the way that was asked for. */
-async function choose(changes: Change[], flags: Flags, tryOut: (change: Change) => void): Promise<Change[]> {
+/** Shows each change and asks. Returns the indices of those that the person approved. */
+async function choose(items: ReviewItem[], flags: Flags, review: Review): Promise<number[]> {
+  const changes = items.map(({ change }) => change);
   if (!canAsk(flags)) {
     if (!flags.json) print(describeChanges(changes, { whole: true }).join("\n"));
     throw cannotAsk("nothing was approved. Use one, or pass --yes; a gateway's pending change also needs --digest.");
   }
   const question = `${flags.freeze ? "Let this text vary from now on" : "Approve this"}? [y]es, [N]o, [q]uit: `;
   return withQuestions(async (ask) => {
-    const chosen: Change[] = [];
-    for (const [index, change] of changes.entries()) {
+    const chosen: number[] = [];
+    for (const [index, { change, digest }] of items.entries()) {
       print(
         "",
         `${index + 1} of ${changes.length}: ${change.change} ${paint("bold", subjectOf(change))}`,
         describeChanges([change], { whole: true }).join("\n"),
       );
-      if (!canBeApproved(change)) continue;
-      if (flags.freeze) tryOut(change);
+      if (!digest) continue;
+      // Not every change can be frozen. Say so before asking.
+      if (flags.freeze) review.use((inner) => inner.tryOut(Uint32Array.of(index)));
       const answer = (await ask(question)) ?? "q";
       if (/^\s*q/i.test(answer)) break;
-      if (isYes(answer)) chosen.push(change);
+      if (isYes(answer)) chosen.push(index);
     }
     return chosen;
   });

@@ -1,14 +1,14 @@
-import { endpointOf } from "../../attest/trust.js";
-import { DefsealError, within } from "../../errors.js";
-import { labelOf, readBytes } from "../../files/read.js";
+import { DefsealError, within } from "../../core/errors.js";
+import { endpointOf } from "../../core/trust.js";
+import { connector } from "../../gateway/connect.js";
 import { FileLedger } from "../../gateway/file-ledger.js";
-import { relayStdio } from "../../gateway/stdio-host.js";
-import { valueLedger } from "../../guard/ledger.js";
-import { signerMachine } from "../../guard/machines.js";
-import { linksTo } from "../../serve/links.js";
-import { Mount } from "../../serve/mount.js";
-import { listenAt, serveUntilStopped } from "../../serve/server.js";
-import { connector } from "../../transport/upstream.js";
+import { linksTo } from "../../gateway/http/links.js";
+import { Mount } from "../../gateway/http/mount.js";
+import { listenAt, serveUntilStopped } from "../../gateway/http/server.js";
+import { valueLedger } from "../../gateway/ledger.js";
+import { signerMachine } from "../../gateway/machines.js";
+import { relayStdio } from "../../gateway/stdio/host.js";
+import { labelOf, readBytes } from "../../store/read.js";
 import { reporterFor } from "../guard-flags.js";
 import { note, printError } from "../output.js";
 import { FINE } from "../status.js";
@@ -25,7 +25,7 @@ interface Flags extends SourceFlags {
 }
 
 export async function run(flags: Flags): Promise<number> {
-  const { serverId, lock, name = serverId, advertiseDigests } = flags;
+  const { serverId, lock, name = serverId, advertiseDigests = false } = flags;
   const server = await givenSource(undefined, flags);
   if (!server || server.type === "file")
     throw new DefsealError("usage", "Give the server to sign for: --url URL, or -- COMMAND ARGS…");
@@ -34,14 +34,16 @@ export async function run(flags: Flags): Promise<number> {
   const key = readBytes(flags.key);
   const machineFor = (endpoints: string[]) =>
     within(labelOf(flags.key), () =>
-      signerMachine({
-        serverId,
+      signerMachine(
+        {
+          serverId,
+          endpoints,
+          pinnedAs: lock && name,
+          advertiseDigests,
+          overHttp: server.type === "http",
+        },
         key,
-        endpoints,
-        pinnedAs: lock && name,
-        advertiseDigests,
-        overHttp: server.type === "http",
-      }),
+      ),
     );
   const given = flags.endpoint?.map(endpointOf);
   let machine = machineFor(given ?? ["stdio"]);
@@ -49,7 +51,7 @@ export async function run(flags: Flags): Promise<number> {
   const ledger =
     lock === undefined
       ? valueLedger(undefined, notice)
-      : new FileLedger({ name, lockPath: lock, requirePin: true, log: undefined, onNotice: notice });
+      : new FileLedger({ server: name, lock, requirePin: true }, undefined, notice);
   const connect = await connector(server, true);
   if (flags.listen === undefined) return relayStdio(machine, ledger, connect, drift);
 

@@ -1,6 +1,6 @@
-import { canonicalize } from "../../digest.js";
-import { within } from "../../errors.js";
-import { labelOf, readSaved } from "../../files/read.js";
+import { canonicalize } from "../../api/digest.js";
+import { within } from "../../core/errors.js";
+import { labelOf, readSaved } from "../../store/read.js";
 import { escapeInvisible, warn } from "../output.js";
 import { FINE } from "../status.js";
 

@@ -1,10 +1,9 @@
 import { existsSync } from "node:fs";
 import type { Config } from "../../config/load.js";
+import { asDefsealError, DefsealError } from "../../core/errors.js";
+import { chooseLock, pinOf, withLock } from "../../core/home.js";
 import { reveal } from "../../core/instance.js";
-import { asDefsealError, DefsealError, within } from "../../errors.js";
-import { chooseLock, pinOf, summariesOf, withLock } from "../../files/lock-file.js";
-import { labelOf } from "../../files/read.js";
-import type { Change } from "../../types.js";
+import { labelOf } from "../../store/read.js";
 import { count, warn } from "../output.js";
 import { contentsOf, judged, type Outcome, type ReportFlags, report } from "../report/outcome.js";
 import { warnOfSharedNames } from "../report/shared-names.js";
@@ -45,17 +44,15 @@ async function checkOne(given: string, file: string | undefined, subject: NamedS
   const lock = chooseLock(named);
   const pinned = pinOf(lock, name);
   // The same server may describe a tool differently in the other era.
-  const { json, origin, label } = await read(subject, flags, pinned?.era);
-  const changes = withLock(lock, (opened) =>
-    within(label, () => opened.json<Change[]>((inner, wasm) => inner.check(name, json, wasm.Origin[origin]))),
-  );
+  const { json, origin } = await read(subject, flags, pinned?.era);
+  const changes = withLock(lock, (opened) => opened.check(name, json, origin));
   const about = { subject: name, file: lock, next: followUp(pinned ? "approve" : "pin", given, file, flags) };
   if (!pinned) {
     const verdict = existsSync(lock) ? "has no pin in the lock" : "has no pin, and the lock does not exist";
     return { ...about, status: "not_pinned", verdict: `${verdict} [not_pinned].`, changes };
   }
 
-  const isPartial = origin === "File" && (pinned.prompts > 0 || pinned.instructions);
+  const isPartial = origin === "file" && (pinned.prompts > 0 || pinned.instructions);
   const compared = isPartial
     ? `${count(pinned.tools, "tool")}; a file has no prompts or instructions to compare`
     : contentsOf(pinned);
@@ -67,7 +64,7 @@ async function checkAll(flags: Flags): Promise<Outcome[]> {
   const configs = await configsFor(flags, true);
   const names = [...new Set(configs.flatMap((config) => [...config.servers.keys()]))];
   const lock = chooseLock(namedLock(flags, configs));
-  const pinnedNames = withLock(lock, summariesOf).map(({ server }) => server);
+  const pinnedNames = withLock(lock, (opened) => opened.summaries()).map(({ server }) => server);
   if (names.length === 0) throw nothingConfigured(pinnedNames[0], configs);
 
   const outcomes: Outcome[] = [];

@@ -3,7 +3,7 @@ import { spawnSync } from "node:child_process";
 import { copyFileSync, mkdtempSync, rmSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
-import { DefsealError } from "../../errors.js";
+import { DefsealError } from "../../core/errors.js";
 import { OWN_PROGRAM, packageFile } from "../../package.js";
 import { paint, print, usesColour } from "../output.js";
 import { FINDING, FINE } from "../status.js";

@@ -1,6 +1,6 @@
-import { core, coreJson, reveal } from "../../core/instance.js";
-import { DefsealError, within } from "../../errors.js";
-import type { CatalogDigest, Finding } from "../../types.js";
+import { DefsealError, within } from "../../core/errors.js";
+import { core, reveal } from "../../core/instance.js";
+import type { CatalogDigest, Finding } from "../../core/types.js";
 import { count, paint, print, printError, printJson, warn } from "../output.js";
 import { FINDING, FINE } from "../status.js";
 import { givenSource, read, SOURCE_FORMS, type SourceFlags } from "../targets.js";
@@ -25,9 +25,7 @@ export async function run(file: string | undefined, flags: Flags): Promise<numbe
   if (expect !== undefined) within("--expect", () => core((wasm) => wasm.sameDigest("", expect)));
 
   const { json, origin, label } = await read({ source }, flags);
-  const digests = within(label, () =>
-    coreJson<CatalogDigest>((wasm) => wasm.digestCatalog(json, wasm.Origin[origin], profile)),
-  );
+  const digests = within(label, () => core((wasm) => wasm.digestCatalog(json, origin, profile)));
   if (flags.json) printJson(digests);
   else printText(digests);
 

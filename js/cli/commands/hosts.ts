@@ -1,8 +1,8 @@
+import { DefsealError } from "../../core/errors.js";
 import { reveal } from "../../core/instance.js";
-import { DefsealError } from "../../errors.js";
-import { labelOf } from "../../files/read.js";
 import { findFiles, type HostFile, identify } from "../../hosts/locate.js";
 import { type EntryPlan, type Plan, planFor, save, type Verb } from "../../hosts/plan.js";
+import { labelOf } from "../../store/read.js";
 import { count, mark, paint, print, printError, printJson } from "../output.js";
 import { canAsk, cannotAsk, isYes, withQuestions } from "../questions.js";
 import { COULD_NOT_RUN, FINDING, FINE } from "../status.js";

@@ -2,12 +2,11 @@
 import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import { pathToFileURL } from "node:url";
-import { defsealHome } from "../../files/home.js";
-import { readLockBytes } from "../../files/lock-file.js";
-import { readRaw } from "../../files/read.js";
-import { allStates, pendingChanges, pendingSnapshot } from "../../files/server-state.js";
-import { makeFolderFor, writeAtomically } from "../../files/write.js";
+import { withHome } from "../../core/home.js";
 import { packageFile } from "../../package.js";
+import { defsealHome } from "../../store/home.js";
+import { readLockBytes, readRaw } from "../../store/read.js";
+import { makeFolderFor, writeAtomically } from "../../store/write.js";
 import { openInBrowser } from "../browser.js";
 import { print, printJson } from "../output.js";
 import { FINE } from "../status.js";
@@ -16,16 +15,17 @@ import { followUp } from "../targets.js";
 const SLOT = '<script type="application/json" id="preloaded">';
 
 function pendingFiles(): object[] {
-  const states = allStates().filter((state) => pendingChanges(state).length > 0);
+  const states = withHome((home) =>
+    home.servers().filter(({ server, lock }) => home.standing(lock, server).pending.length > 0),
+  );
   const locks = [...new Set(states.map(({ lock }) => lock))].map((name) => ({
     name,
     base64: readLockBytes(name)?.toString("base64") ?? "",
   }));
-  const withheld = states.map((state) => {
-    const { server, lock } = state;
+  const withheld = states.map(({ server, lock }) => {
     return {
       name: server,
-      base64: pendingSnapshot(state).toString("base64"),
+      base64: Buffer.from(withHome((home) => home.pendingSnapshot(lock, server))).toString("base64"),
       pending: { server, lock, command: followUp("approve", server, undefined, { lock }) },
     };
   });

@@ -1,6 +1,6 @@
-import { DefsealError } from "../../errors.js";
-import { createKeyIfAbsent } from "../../files/key-file.js";
-import { labelOf } from "../../files/read.js";
+import { DefsealError } from "../../core/errors.js";
+import { createKeyIfAbsent } from "../../store/key-file.js";
+import { labelOf } from "../../store/read.js";
 import { print, printJson } from "../output.js";
 import { FINE } from "../status.js";
 

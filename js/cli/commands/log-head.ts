@@ -1,7 +1,7 @@
+import { DefsealError } from "../../core/errors.js";
 import { MAX_BYTES } from "../../core/input.js";
 import { core } from "../../core/instance.js";
-import { DefsealError } from "../../errors.js";
-import { labelOf, readEnd, readRaw } from "../../files/read.js";
+import { labelOf, readEnd, readRaw } from "../../store/read.js";
 import { escapeInvisible, print } from "../output.js";
 import { FINE } from "../status.js";
 

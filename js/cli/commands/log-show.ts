@@ -1,8 +1,8 @@
 import { once } from "node:events";
+import { DefsealError } from "../../core/errors.js";
 import { reveal } from "../../core/instance.js";
-import { DefsealError } from "../../errors.js";
-import { labelOf, readChunks } from "../../files/read.js";
-import { ENTRY_KINDS, type TimelineEntry, timelineEntry } from "../../log/timeline.js";
+import { ENTRY_KINDS, type TimelineEntry, timelineEntry } from "../../review/timeline.js";
+import { labelOf, readChunks } from "../../store/read.js";
 import { LineSplitter } from "../../transport/lines.js";
 import { escapeInvisible, paint, type Style, warn } from "../output.js";
 import { FINE } from "../status.js";

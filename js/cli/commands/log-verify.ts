@@ -1,7 +1,7 @@
-import { DefsealError } from "../../errors.js";
-import { readVerifyingKey } from "../../files/key-file.js";
-import { labelOf, readChunks, readRaw, sizeOf } from "../../files/read.js";
-import { type LogRemark, type LogVerdict, verifyLog } from "../../log/verify.js";
+import { type LogRemark, type LogVerdict, verifyLog } from "../../api/verify-log.js";
+import { DefsealError } from "../../core/errors.js";
+import { readVerifyingKey } from "../../store/key-file.js";
+import { labelOf, readChunks, readRaw, sizeOf } from "../../store/read.js";
 import { clearProgress, count, mark, paint, print, printJson, showProgress } from "../output.js";
 import { FINDING, FINE } from "../status.js";
 

@@ -1,8 +1,8 @@
 // `login` and `logout`.
 import { signIn } from "../../auth/sign-in.js";
 import { LoginFile } from "../../auth/store.js";
+import { DefsealError } from "../../core/errors.js";
 import { reveal } from "../../core/instance.js";
-import { DefsealError } from "../../errors.js";
 import { hasAuthorization, urlOf } from "../../transport/endpoint.js";
 import type { HttpServer } from "../../transport/upstream.js";
 import { openInBrowser } from "../browser.js";

@@ -1,21 +1,14 @@
+import { LOCK_NAME, pinOf, withHome } from "../../core/home.js";
 import { reveal } from "../../core/instance.js";
-import { within } from "../../errors.js";
-import { chooseLock, pinOf, summariesOf, updateLock } from "../../files/lock-file.js";
-import { labelOf } from "../../files/read.js";
+import type { Change } from "../../core/types.js";
 import { isAtLeast } from "../../review/groups.js";
-import type { Change } from "../../types.js";
+import { labelOf } from "../../store/read.js";
 import { paint, print, printJson, warn } from "../output.js";
 import { describeChanges } from "../report/changes.js";
 import { contentsOf } from "../report/outcome.js";
 import { warnOfSharedNames } from "../report/shared-names.js";
 import { FINDING, FINE } from "../status.js";
 import { followUp, type LockFlags, namedSource, read, type SourceFlags } from "../targets.js";
-
-interface Pinned {
-  created: boolean;
-  changes: Change[];
-  hidden: Change[];
-}
 
 export async function run(
   given: string,
@@ -24,13 +17,11 @@ export async function run(
 ): Promise<number> {
   const subject = await namedSource(given, file, flags);
   const { name, lock: named } = subject;
-  const path = chooseLock(named, true);
+  const path = named ?? LOCK_NAME;
   const earlier = pinOf(path, name);
-  const { json, origin, label } = await read(subject, flags, earlier?.era);
-  const { created, changes, hidden, summary } = updateLock(path, (lock) => ({
-    ...within(label, () => lock.json<Pinned>((inner, wasm) => inner.pin(name, json, wasm.Origin[origin], false))),
-    summary: summariesOf(lock).find(({ server }) => server === name),
-  }));
+  const { json, origin } = await read(subject, flags, earlier?.era);
+  const { pinned, summary } = withHome((home) => home.pin(path, name, json, origin));
+  const { created, changes, hidden } = pinned;
 
   const differs = changes.some(({ severity }) => isAtLeast(severity, "minor"));
   const [server, contents] = [paint("bold", reveal(name)), summary ? contentsOf(summary) : ""];

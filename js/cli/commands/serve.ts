@@ -1,13 +1,13 @@
+import { asDefsealError, DefsealError } from "../../core/errors.js";
+import { chooseLock } from "../../core/home.js";
 import { core, reveal } from "../../core/instance.js";
-import { asDefsealError, DefsealError } from "../../errors.js";
-import { chooseLock } from "../../files/lock-file.js";
-import { openAuditLog } from "../../gateway/audit.js";
+import { connector } from "../../gateway/connect.js";
 import { FileLedger } from "../../gateway/file-ledger.js";
-import { guardMachine } from "../../guard/machines.js";
-import { linksTo } from "../../serve/links.js";
-import { Mount } from "../../serve/mount.js";
-import { listenAt, serveUntilStopped } from "../../serve/server.js";
-import { connector } from "../../transport/upstream.js";
+import { linksTo } from "../../gateway/http/links.js";
+import { Mount } from "../../gateway/http/mount.js";
+import { listenAt, serveUntilStopped } from "../../gateway/http/server.js";
+import { openGatewayLog } from "../../gateway/log.js";
+import { guardMachine } from "../../gateway/machines.js";
 import { type GuardFlags, reporterFor, settingsOf } from "../guard-flags.js";
 import { note, printError } from "../output.js";
 import { FINE } from "../status.js";
@@ -22,7 +22,7 @@ export async function run(flags: LockFlags & GuardFlags & { listen?: string }): 
   const { toolIntegrity, ...settings } = settingsOf(configs, flags);
   const listen = listenAt(flags.listen, settings.listen);
 
-  const log = openAuditLog(settings);
+  const log = openGatewayLog(settings);
   try {
     const upstreams = new Map<string, { mount: Mount; ledger: FileLedger }>();
     const failures: DefsealError[] = [];
@@ -31,23 +31,12 @@ export async function run(flags: LockFlags & GuardFlags & { listen?: string }): 
         const { name, target, lock } = lookUp(given, flags, configs);
         core((wasm) => wasm.checkServerName(name));
         const reporter = reporterFor(name);
-        const ledger = new FileLedger({
-          name,
-          lockPath: chooseLock(lock),
-          requirePin: true,
-          log,
-          onNotice: reporter.notice,
-        });
-        const guarding = {
-          name,
-          toolIntegrity,
-          namespace: target.namespace,
-          overHttp: target.server.type === "http",
-          binding: bindingFor(target.server, {}, target.trust),
-        };
+        const ledger = new FileLedger({ server: name, lock: chooseLock(lock), requirePin: true }, log, reporter.notice);
+        const setup = { server: name, namespace: target.namespace, overHttp: target.server.type === "http" };
+        const binding = bindingFor(target.server, {}, target.trust);
         const open = linksTo(
           await connector(target.server, true),
-          ({ principal }) => guardMachine({ ...guarding, principal }),
+          ({ principal }) => guardMachine({ ...setup, principal: principal ?? undefined }, toolIntegrity, binding),
           ledger,
           reporter.drift,
         );
@@ -61,7 +50,7 @@ export async function run(flags: LockFlags & GuardFlags & { listen?: string }): 
 
     const standing = (name: string): object => {
       const { mount, ledger } = upstreams.get(name) ?? {};
-      return { served: mount !== undefined, pinned: ledger?.pin !== undefined, sessions: mount?.channels.size ?? 0 };
+      return { served: mount !== undefined, pinned: ledger?.hasPin ?? false, sessions: mount?.channels.size ?? 0 };
     };
     await serveUntilStopped(listen, {
       mounts: new Map([...upstreams].map(([name, { mount }]) => [`/mcp/${name}`, mount])),

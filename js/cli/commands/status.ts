@@ -1,12 +1,12 @@
 import { existsSync } from "node:fs";
+import { asDefsealError } from "../../core/errors.js";
+import type { ServerInLock, Trouble } from "../../core/generated.js";
+import { chooseLock, withHome } from "../../core/home.js";
 import { reveal } from "../../core/instance.js";
-import { asDefsealError } from "../../errors.js";
-import { chooseLock, pinOf } from "../../files/lock-file.js";
-import { labelOf } from "../../files/read.js";
-import { allStates, pendingChanges, type ServerState, updateState } from "../../files/server-state.js";
-import { realTarget } from "../../files/write.js";
+import type { Change } from "../../core/types.js";
 import { severityRank } from "../../review/groups.js";
-import type { Change } from "../../types.js";
+import { labelOf } from "../../store/read.js";
+import { realTarget } from "../../store/write.js";
 import { count, mark, paint, print, printJson } from "../output.js";
 import { describeChanges, subjectOf } from "../report/changes.js";
 import { FINDING, FINE } from "../status.js";
@@ -15,21 +15,19 @@ import { followUp } from "../targets.js";
 /** Trouble that is older has probably nothing to do with why the user is here. */
 const RECENT_MS = 60 * 60 * 1000;
 
-interface Standing extends Pick<ServerState, "server" | "lock" | "trouble"> {
+interface Standing extends ServerInLock {
+  trouble: Trouble | undefined;
   changes: (Change & { command: string | null })[];
 }
 
 export async function run(flags: { lock?: string; clear?: boolean; json?: boolean }): Promise<number> {
-  const wanted = (): ServerState[] =>
-    allStates().filter(({ lock }) => flags.lock === undefined || lock === realTarget(flags.lock));
-  for (const { lock, server } of flags.clear ? wanted() : []) {
-    updateState(lock, server, (state) => Object.assign(state, { pending: [], trouble: undefined }));
-  }
+  const wanted = withHome((home) => home.servers()).filter(
+    ({ lock }) => flags.lock === undefined || lock === realTarget(flags.lock),
+  );
+  for (const { lock, server } of flags.clear ? wanted : []) withHome((home) => home.clear(lock, server));
   const rank = ({ changes }: Standing): number =>
     changes[0] ? severityRank(changes[0].severity) : Number.MAX_SAFE_INTEGER;
-  const standings = wanted()
-    .map(standingOf)
-    .filter(({ changes, trouble }) => changes.length > 0 || trouble);
+  const standings = wanted.map(standingOf).filter(({ changes, trouble }) => changes.length > 0 || trouble);
   standings.sort((left, right) => rank(left) - rank(right));
   const changes = standings.flatMap((standing) => standing.changes);
 
@@ -46,18 +44,17 @@ export async function run(flags: { lock?: string; clear?: boolean; json?: boolea
   return changes.length > 0 ? FINDING : FINE;
 }
 
-function standingOf(state: ServerState): Standing {
-  const { server, lock } = state;
-  const trouble = state.trouble && Date.now() - Date.parse(state.trouble.time) < RECENT_MS ? state.trouble : undefined;
+function standingOf({ server, lock }: ServerInLock): Standing {
   const isDefault = !existsSync("defseal.yaml") && lock === realTarget(chooseLock(undefined));
   const approve = followUp("approve", server, undefined, isDefault ? {} : { lock });
-  const withCommand = (change: Change) => {
-    const digest = change.change === "removed" ? change.previousDigest : change.newDigest;
-    return { ...change, command: digest && `${approve} --digest ${digest}` };
-  };
   try {
-    const isMended = trouble?.code === "not_pinned" && pinOf(lock, server) !== undefined;
-    return { server, lock, trouble: isMended ? undefined : trouble, changes: pendingChanges(state).map(withCommand) };
+    const { pending, trouble } = withHome((home) => home.standing(lock, server));
+    const changes = pending.map(({ change, digest }) => ({
+      ...change,
+      command: digest && `${approve} --digest ${digest}`,
+    }));
+    const isRecent = trouble && Date.now() - Date.parse(trouble.time) < RECENT_MS;
+    return { server, lock, trouble: isRecent ? trouble : undefined, changes };
   } catch (error) {
     const { code, message } = asDefsealError(error);
     return { server, lock, trouble: { code, message, time: new Date().toISOString() }, changes: [] };

@@ -1,10 +1,10 @@
+import { canonicalize } from "../../api/digest.js";
+import { type TokenMismatch, type TokenVerdict, verifyToken } from "../../api/token.js";
+import { within } from "../../core/errors.js";
 import { core, reveal } from "../../core/instance.js";
-import { canonicalize } from "../../digest.js";
-import { within } from "../../errors.js";
-import { labelOf, readRaw, readSaved } from "../../files/read.js";
-import { readCatalogFile } from "../../source.js";
-import { type TokenMismatch, type TokenVerdict, verifyToken } from "../../token.js";
+import { labelOf, readRaw, readSaved } from "../../store/read.js";
 import { mark, print, printJson, warn } from "../output.js";
+import { readCatalogFile } from "../source.js";
 import { FINDING, FINE } from "../status.js";
 
 interface Flags {

@@ -1,10 +1,10 @@
 import { readdirSync } from "node:fs";
 import { basename, join } from "node:path";
 import { runVectors } from "../../conformance/run.js";
+import { inContext } from "../../core/errors.js";
 import { reveal } from "../../core/instance.js";
-import { inContext } from "../../errors.js";
-import { labelOf, readSaved } from "../../files/read.js";
 import { packageFile } from "../../package.js";
+import { labelOf, readSaved } from "../../store/read.js";
 import { escapeInvisible, print, printError, printJson } from "../output.js";
 import { FINDING, FINE } from "../status.js";
 

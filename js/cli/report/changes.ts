@@ -1,8 +1,8 @@
 // Changes as lines of text. Everything from a server is revealed, and stands behind a bar where it cannot pass for ours.
 import { reveal } from "../../core/instance.js";
+import type { Change, Detail, JsonValue, Severity } from "../../core/types.js";
 import { type Group, groupChanges } from "../../review/groups.js";
 import { type Piece, wordDiff } from "../../review/words.js";
-import type { Change, Detail, JsonValue, Severity } from "../../types.js";
 import { count, paint, type Style } from "../output.js";
 
 export interface Look {

@@ -1,6 +1,6 @@
 // For a pull request. Outside text stands only inside code, where it can be no link, image, mention or markup.
 import { reveal } from "../../core/instance.js";
-import { redact } from "../../secrets.js";
+import { redact } from "../../core/secrets.js";
 import { describeChanges } from "./changes.js";
 import type { Outcome } from "./outcome.js";
 

@@ -1,10 +1,11 @@
 // What `check` and `diff` found, and the formats that they print it in.
+
+import type { DefsealError } from "../../core/errors.js";
+import type { PinSummary } from "../../core/generated.js";
 import { reveal } from "../../core/instance.js";
-import { type DefsealError, isAttestationFailure } from "../../errors.js";
-import type { PinSummary } from "../../files/lock-file.js";
+import { redact } from "../../core/secrets.js";
+import type { Change, Severity } from "../../core/types.js";
 import { isAtLeast, severityRank } from "../../review/groups.js";
-import { redact } from "../../secrets.js";
-import type { Change, Severity } from "../../types.js";
 import { count, mark, paint, print, printError, printJson } from "../output.js";
 import { COULD_NOT_RUN, FINDING, FINE } from "../status.js";
 import { describeChanges } from "./changes.js";
@@ -95,7 +96,7 @@ export async function report(given: Outcome[], flags: ReportFlags, withServers =
   // A finding outranks a server that could not be reached, since a script may retry on that and move on.
   if (
     outcomes.some(
-      ({ status, error }) => status === "failed" || status === "not_pinned" || (error && isAttestationFailure(error)),
+      ({ status, error }) => status === "failed" || status === "not_pinned" || error?.exitStatus === FINDING,
     )
   )
     return FINDING;

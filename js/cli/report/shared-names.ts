@@ -1,14 +1,12 @@
+import { withLock } from "../../core/home.js";
 import { reveal } from "../../core/instance.js";
-import { withLock } from "../../files/lock-file.js";
 import { count, warn } from "../output.js";
 
 const NAMED = 5;
 
 /** Warns once for each set of servers, among them one of `servers`, that have tool names in common. */
 export function warnOfSharedNames(lock: string, servers: string[]): void {
-  const shared = withLock(lock, (opened) =>
-    opened.json<{ tool: string; servers: string[] }[]>((inner) => inner.sharedNames()),
-  );
+  const shared = withLock(lock, (opened) => opened.sharedNames());
   const byOwners = new Map<string, string[]>();
   for (const { tool, servers: owners } of shared.filter((entry) =>
     entry.servers.some((owner) => servers.includes(owner)),

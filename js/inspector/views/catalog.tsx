@@ -1,6 +1,6 @@
 import { useMemo, useState } from "preact/hooks";
-import { core, coreJson } from "../../core/instance.js";
-import type { CatalogDigest, Change, Profile } from "../../types.js";
+import { core } from "../../core/instance.js";
+import type { Profile } from "../../core/types.js";
 import { type Loaded, ofKind } from "../files.js";
 import { attempt, Code, Empty, SeverityBadge, Text, useChoice, useField, Verdict } from "../parts.js";
 import { Tool, type ToolView } from "./tool.js";
@@ -10,14 +10,14 @@ const NO_TOOLS = new TextEncoder().encode("[]");
 const LISTED = 500;
 
 function analyse({ bytes }: Loaded, profile: Profile) {
-  const asNew = coreJson<Change[]>((wasm) => wasm.diffCatalogs(NO_TOOLS, bytes, wasm.Origin.File));
+  const asNew = core((wasm) => wasm.diffCatalogs(NO_TOOLS, bytes, "file"));
   return {
-    digests: attempt(() => coreJson<CatalogDigest>((wasm) => wasm.digestCatalog(bytes, wasm.Origin.File, profile))),
-    tools: coreJson<ToolView[]>((wasm) => wasm.toolViews(bytes, wasm.Origin.File, profile)),
+    digests: attempt(() => core((wasm) => wasm.digestCatalog(bytes, "file", profile))),
+    tools: core((wasm) => wasm.toolViews(bytes, "file", profile)),
     findings: new Map(
       asNew.map(({ name, details }) => [name, details.filter(({ severity }) => severity === "critical")]),
     ),
-    isIncomplete: core((wasm) => wasm.isIncomplete(bytes, wasm.Origin.File)),
+    isIncomplete: core((wasm) => wasm.isIncomplete(bytes, "file")),
   };
 }
 

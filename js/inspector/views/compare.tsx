@@ -1,7 +1,7 @@
 import { useMemo } from "preact/hooks";
-import { type CoreObject, coreJson, Handle, reveal } from "../../core/instance.js";
+import { type CoreObject, core, Handle, reveal } from "../../core/instance.js";
+import type { Change } from "../../core/types.js";
 import { shellWord } from "../../review/shell.js";
-import type { Change } from "../../types.js";
 import { Changes } from "../changes.js";
 import { type Loaded, ofKind } from "../files.js";
 import { Code, Empty, useChoice, Verdict } from "../parts.js";
@@ -14,18 +14,12 @@ interface Baseline {
   server?: string;
 }
 
-function inLock<T>({ bytes }: Loaded, work: (lock: Handle<CoreObject<"Lock">>) => T): T {
-  const lock = new Handle((wasm) => new wasm.Lock(bytes));
-  try {
-    return work(lock);
-  } finally {
-    lock.free();
-  }
-}
+const inLock = <T,>({ bytes }: Loaded, work: (lock: CoreObject<"Lock">) => T): T =>
+  new Handle((wasm) => new wasm.Lock(bytes)).useAndFree(work);
 
 function baselinesIn(files: Loaded[]): Baseline[] {
   const pins = ofKind(files, "lock").flatMap((file) =>
-    inLock(file, (lock) => lock.json<{ server: string }[]>((inner) => inner.summaries())).map(({ server }) => ({
+    inLock(file, (lock) => lock.summaries()).map(({ server }) => ({
       id: `${file.id}/${server}`,
       name: `${server} in ${file.name}`,
       file,
@@ -36,10 +30,8 @@ function baselinesIn(files: Loaded[]): Baseline[] {
 }
 
 function compare({ file, server }: Baseline, { bytes, kind }: Loaded): Change[] {
-  if (server === undefined) return coreJson((wasm) => wasm.diffCatalogs(file.bytes, bytes, wasm.Origin.File));
-  return inLock(file, (lock) =>
-    lock.json((inner, wasm) => inner.check(server, bytes, kind === "pending" ? wasm.Origin.Survey : wasm.Origin.File)),
-  );
+  if (server === undefined) return core((wasm) => wasm.diffCatalogs(file.bytes, bytes, "file"));
+  return inLock(file, (lock) => lock.check(server, bytes, kind === "pending" ? "survey" : "file"));
 }
 
 function approveCommand({ file, server }: Baseline, { name, pending }: Loaded, changes: Change[]): string {

@@ -1,7 +1,7 @@
 import { useMemo, useState } from "preact/hooks";
-import { diffCatalogs } from "../../diff.js";
-import { type TimelineEntry, timelineEntry } from "../../log/timeline.js";
-import type { LogVerdict } from "../../log/verify.js";
+import { diffCatalogs } from "../../api/diff.js";
+import type { LogVerdict } from "../../api/verify-log.js";
+import { type TimelineEntry, timelineEntry } from "../../review/timeline.js";
 import { Changes } from "../changes.js";
 import { type Loaded, ofKind } from "../files.js";
 import { attempt, Empty, Table, Text, useChoice, Verdict } from "../parts.js";

@@ -1,9 +1,8 @@
-import { verifyManifest } from "../../attest/objects.js";
-import { coreJson } from "../../core/instance.js";
-import { type TokenMismatch, type TokenOptions, verifyToken } from "../../token.js";
+import { verifyManifest } from "../../api/signed-objects.js";
+import { type TokenMismatch, type TokenOptions, verifyToken } from "../../api/token.js";
+import { core } from "../../core/instance.js";
 import { jsonOf, type Loaded, ofKind, textOf } from "../files.js";
 import { attempt, Empty, Table, Text, useChoice, useField, Verdict } from "../parts.js";
-import type { ToolView } from "./tool.js";
 
 const DEFAULT_WINDOW = 300;
 
@@ -104,7 +103,7 @@ function ManifestCard({ manifest, files, now }: { manifest: Loaded; files: Loade
   const { value: verdict, error } = attempt(() => {
     const alone = verifyManifest(textOf(manifest), options);
     if (!catalog || !alone.manifest) return alone;
-    const tools = coreJson<ToolView[]>((wasm) => wasm.toolViews(catalog.bytes, wasm.Origin.File, "full"));
+    const tools = core((wasm) => wasm.toolViews(catalog.bytes, "file", "full"));
     return verifyManifest(textOf(manifest), {
       ...options,
       tool: tools.find(({ name }) => name === alone.manifest?.tool_name)?.json ?? {},

@@ -1,5 +1,5 @@
 import { useMemo } from "preact/hooks";
-import { ENTRY_KINDS } from "../../log/timeline.js";
+import { ENTRY_KINDS } from "../../review/timeline.js";
 import type { Row } from "../worker.js";
 
 const COLUMNS = 200;

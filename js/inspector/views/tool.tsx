@@ -1,15 +1,10 @@
+import type { ToolView } from "../../core/generated.js";
 import { toBytes } from "../../core/input.js";
 import { core } from "../../core/instance.js";
-import type { Detail, Profile } from "../../types.js";
+import type { Detail, Profile } from "../../core/types.js";
 import { Code, SeverityBadge, Table, Text, Verdict } from "../parts.js";
 
-export interface ToolView {
-  name: string;
-  json: string | null;
-  uncovered: string[];
-  digest: string | null;
-  error: { message: string } | null;
-}
+export type { ToolView };
 
 type Members = Record<string, unknown>;
 

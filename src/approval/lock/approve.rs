@@ -3,13 +3,15 @@
 use super::{Approval, Lock, Pin, ServerPin};
 use crate::base::hidden::quote;
 use crate::base::json::Json;
-use crate::definitions::diff::{self, Change, ChangeKind, Detail, Rule, Severity};
+use crate::definitions::diff::{self, Change, Detail, Rule, Severity};
 use crate::definitions::digest::{fold_full, same_digest};
 use crate::definitions::snapshot::{Definition, Kind, Served, Snapshot};
 use crate::{Code, Error, Result};
 
 /// What approving does with the form that was approved before.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, serde::Deserialize)]
+#[cfg_attr(feature = "js", derive(tsify::Tsify))]
+#[serde(rename_all = "snake_case")]
 #[non_exhaustive]
 pub enum Mode {
     /// It stops being accepted.
@@ -54,9 +56,8 @@ impl Lock {
             &mut tools.filter_map(|(name, served)| Some((name.as_str(), served.definition()?.digest.as_str()))),
         );
         let is_named = |change: &Change, typed: &str| {
-            let own = if change.change == ChangeKind::Removed { &change.previous_digest } else { &change.new_digest };
-            let in_catalog = Some(&catalog).filter(|_| change.kind == Kind::Tool);
-            own.iter().chain(in_catalog).any(|digest| same_digest(digest, typed) == Ok(true))
+            let in_catalog = Some(catalog.as_str()).filter(|_| change.kind == Kind::Tool);
+            change.approval_digest().into_iter().chain(in_catalog).any(|digest| same_digest(digest, typed) == Ok(true))
         };
         for typed in digests {
             same_digest("", typed)?;

@@ -9,7 +9,7 @@ use crate::definitions::snapshot::{Definition, INSTRUCTIONS, Kind};
 use crate::{Code, Error, Result};
 
 const VERSION: u64 = 1;
-const MAX_LOCK_BYTES: usize = 256 << 20;
+pub(super) const MAX_LOCK_BYTES: usize = 256 << 20;
 /// The levels that lie around a definition, with room for later versions.
 const LOCK_DEPTH: usize = MAX_DEPTH + 16;
 

@@ -1,6 +1,7 @@
 //! `defseal.lock`: what was approved for each server. It holds no commands, addresses or secrets.
 
 mod approve;
+mod file;
 mod format;
 mod judge;
 mod pin;
@@ -29,6 +30,7 @@ pub struct Lock {
 
 /// What [`Lock::pin`] did.
 #[derive(Debug, Serialize)]
+#[cfg_attr(feature = "js", derive(tsify::Tsify), tsify(missing_as_null))]
 #[non_exhaustive]
 pub struct Pinned {
     /// Whether the server had no pin before. If it had one, the lock is unchanged.
@@ -41,6 +43,7 @@ pub struct Pinned {
 
 /// What is pinned for one server.
 #[derive(Debug, Serialize)]
+#[cfg_attr(feature = "js", derive(tsify::Tsify), tsify(missing_as_null, rename = "PinSummary"))]
 #[serde(rename_all = "camelCase")]
 #[non_exhaustive]
 pub struct Summary {
@@ -64,6 +67,7 @@ pub struct Summary {
 
 /// A tool name that several servers use. A model may call one and mean the other.
 #[derive(Debug, Serialize)]
+#[cfg_attr(feature = "js", derive(tsify::Tsify), tsify(missing_as_null))]
 #[non_exhaustive]
 pub struct SharedName {
     /// The tool's name.
@@ -107,21 +111,23 @@ impl Lock {
 
     /// The pinned servers, by name.
     pub fn summaries(&self) -> Vec<Summary> {
-        let summarize = |(server, pinned): (&String, &Arc<ServerPin>)| Summary {
-            server: server.clone(),
+        self.servers.keys().filter_map(|server| self.summary(server)).collect()
+    }
+
+    /// What is pinned for one server.
+    pub fn summary(&self, server: &str) -> Option<Summary> {
+        let pinned = self.servers.get(server)?;
+        let pins = Kind::ALL.into_iter().flat_map(|kind| pinned.section(kind));
+        Some(Summary {
+            server: server.to_owned(),
             protocol_version: pinned.protocol_version.clone(),
             era: pinned.protocol_version.as_deref().map(Era::of),
             catalog: pinned.catalog_digest(),
             tools: pinned.section(Kind::Tool).len(),
             prompts: pinned.section(Kind::Prompt).len(),
             instructions: pinned.section(Kind::Instructions).len() > 0,
-            unreviewed: Kind::ALL
-                .into_iter()
-                .flat_map(|kind| pinned.section(kind))
-                .filter(|(_, pin)| pin.approval == Approval::FirstUse)
-                .count(),
-        };
-        self.servers.iter().map(summarize).collect()
+            unreviewed: pins.filter(|(_, pin)| pin.approval == Approval::FirstUse).count(),
+        })
     }
 
     /// The tool names that more than one server has.

@@ -21,6 +21,7 @@ use crate::definitions::snapshot::{Definition, Kind, Served, Snapshot};
 
 /// Whether a definition came, went or differs.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
+#[cfg_attr(feature = "js", derive(tsify::Tsify), tsify(missing_as_null))]
 #[serde(rename_all = "snake_case")]
 #[allow(missing_docs, reason = "the names say it")]
 pub enum ChangeKind {
@@ -31,6 +32,7 @@ pub enum ChangeKind {
 
 /// One definition that differs.
 #[derive(Clone, Debug, Serialize)]
+#[cfg_attr(feature = "js", derive(tsify::Tsify), tsify(missing_as_null))]
 #[serde(rename_all = "camelCase")]
 #[non_exhaustive]
 pub struct Change {
@@ -77,6 +79,12 @@ impl Change {
             new_digest: new.map(|new| new.digest.clone()),
             details,
         }
+    }
+
+    /// The digest that a person approves this change by: the new one, or a removed definition's old one.
+    /// A definition that has none can never be approved.
+    pub fn approval_digest(&self) -> Option<&str> {
+        if self.change == ChangeKind::Removed { &self.previous_digest } else { &self.new_digest }.as_deref()
     }
 
     /// A definition that nobody has seen, shown whole.

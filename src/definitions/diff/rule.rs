@@ -2,14 +2,15 @@
 
 use std::str::FromStr;
 
-use serde::Serialize;
+use serde::{Deserialize, Serialize};
 
 use crate::base::coded::coded_enum;
 use crate::base::json::Json;
 use crate::{Code, Error, Result};
 
 /// How much a change matters, least first.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[cfg_attr(feature = "js", derive(tsify::Tsify), tsify(missing_as_null))]
 #[serde(rename_all = "snake_case")]
 pub enum Severity {
     /// Only an order that means nothing has changed.
@@ -82,6 +83,7 @@ coded_enum! {
 
 /// One place that differs.
 #[derive(Clone, Debug, Serialize)]
+#[cfg_attr(feature = "js", derive(tsify::Tsify), tsify(missing_as_null))]
 #[non_exhaustive]
 pub struct Detail {
     /// A JSON Pointer into the definition.
@@ -94,9 +96,11 @@ pub struct Detail {
     pub message: String,
     /// What was there, where that helps a reader. It is the server's own text, unescaped.
     #[serde(skip_serializing_if = "Option::is_none")]
+    #[cfg_attr(feature = "js", tsify(type = "JsonValue"))]
     pub before: Option<Json<'static>>,
     /// What is there now.
     #[serde(skip_serializing_if = "Option::is_none")]
+    #[cfg_attr(feature = "js", tsify(type = "JsonValue"))]
     pub after: Option<Json<'static>>,
 }
 

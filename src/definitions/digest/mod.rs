@@ -24,6 +24,7 @@ const MAX_CATALOG_EXPANSION: usize = 256 << 20;
 
 /// The digests of a catalog and of each tool in it.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize)]
+#[cfg_attr(feature = "js", derive(tsify::Tsify), tsify(missing_as_null, hashmap_as_object))]
 #[non_exhaustive]
 pub struct CatalogDigest {
     /// The profile used.
@@ -38,6 +39,7 @@ pub struct CatalogDigest {
 
 /// A remark on one tool.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize)]
+#[cfg_attr(feature = "js", derive(tsify::Tsify), tsify(missing_as_null))]
 #[non_exhaustive]
 pub struct Finding {
     /// What was found.
@@ -48,6 +50,7 @@ pub struct Finding {
 
 /// The kinds of [`Finding`].
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
+#[cfg_attr(feature = "js", derive(tsify::Tsify), tsify(missing_as_null))]
 #[serde(rename_all = "snake_case")]
 #[non_exhaustive]
 pub enum FindingCode {
@@ -108,6 +111,7 @@ pub fn digest_catalog(json: &[u8], profile: Profile) -> Result<CatalogDigest> {
 
 /// One tool of a catalog, as a profile sees it.
 #[derive(Clone, Debug, Serialize)]
+#[cfg_attr(feature = "js", derive(tsify::Tsify), tsify(missing_as_null))]
 #[non_exhaustive]
 pub struct ToolView {
     /// Its name.
@@ -119,6 +123,7 @@ pub struct ToolView {
     /// Its digest, or why it has none.
     pub digest: Option<String>,
     /// That reason.
+    #[cfg_attr(feature = "js", tsify(type = "ErrorFields | null"))]
     pub error: Option<Error>,
 }
 

@@ -2,7 +2,7 @@
 
 use std::str::FromStr;
 
-use serde::{Serialize, Serializer};
+use serde::Serialize;
 
 use crate::base::hash::{sha256_hex, sha256_tagged};
 use crate::base::hidden::quote;
@@ -10,7 +10,9 @@ use crate::base::json::Json;
 use crate::{Code, Error, Result};
 
 /// Which members of a tool are hashed, and how.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize)]
+#[cfg_attr(feature = "js", derive(tsify::Tsify), tsify(missing_as_null))]
+#[serde(rename_all = "kebab-case")]
 #[non_exhaustive]
 pub enum Profile {
     /// Every member, as served. It has no blind spot.
@@ -81,11 +83,5 @@ impl FromStr for Profile {
             let problem = format!("There is no profile {}; the profiles are {}", quote(name), known.join(", "));
             Error::new(Code::InvalidArgument, problem)
         })
-    }
-}
-
-impl Serialize for Profile {
-    fn serialize<S: Serializer>(&self, serializer: S) -> std::result::Result<S::Ok, S::Error> {
-        serializer.serialize_str(self.as_str())
     }
 }

@@ -1,14 +1,19 @@
 //! Keys as files hold them: PEM, JWK, hex or raw bytes.
 
+use pkcs8::PrivateKeyInfoRef;
+use spki::der::asn1::{BitStringRef, OctetStringRef};
+use spki::der::{self, Decode, Encode};
+use spki::{AlgorithmIdentifierRef, ObjectIdentifier, SubjectPublicKeyInfoRef};
+
 use super::{HmacSecret, PrivateKey, PublicKey};
 use crate::base::encoding::{from_base64, from_base64url, to_base64};
 use crate::base::json::Json;
 use crate::base::text::decode_file;
 use crate::{Code, Error, Result};
 
-// Ed25519 keys have one size and no parameters, so their DER is a fixed prefix and the key (RFC 8410).
-const SPKI: &[u8] = b"\x30\x2a\x30\x05\x06\x03\x2b\x65\x70\x03\x21\x00";
-const PKCS8: &[u8] = b"\x30\x2e\x02\x01\x00\x30\x05\x06\x03\x2b\x65\x70\x04\x22\x04\x20";
+/// Ed25519, from RFC 8410.
+const ALGORITHM: AlgorithmIdentifierRef<'static> =
+    AlgorithmIdentifierRef { oid: ObjectIdentifier::new_unwrap("1.3.101.112"), parameters: None };
 const SHORTEST_SECRET: usize = 32;
 const MAX_KEY_FILE: usize = 64 << 10;
 
@@ -36,7 +41,7 @@ impl PublicKey {
 
     /// The key as SPKI PEM.
     pub fn to_pem(&self) -> String {
-        pem("PUBLIC KEY", SPKI, &self.to_bytes())
+        pem("PUBLIC KEY", public_to_der(&self.to_bytes()))
     }
 }
 
@@ -52,7 +57,7 @@ impl PrivateKey {
 
     /// The key as PKCS#8 PEM.
     pub fn to_pem(&self) -> String {
-        pem("PRIVATE KEY", PKCS8, self.0.as_bytes())
+        pem("PRIVATE KEY", private_to_der(self.0.as_bytes()))
     }
 }
 
@@ -67,8 +72,30 @@ impl HmacSecret {
     }
 }
 
-fn pem(label: &str, prefix: &[u8], key: &[u8]) -> String {
-    format!("-----BEGIN {label}-----\n{}\n-----END {label}-----\n", to_base64(&[prefix, key].concat()))
+/// Encoding 32 bytes cannot fail.
+fn pem(label: &str, der: der::Result<Vec<u8>>) -> String {
+    format!("-----BEGIN {label}-----\n{}\n-----END {label}-----\n", to_base64(&der.unwrap_or_default()))
+}
+
+fn public_to_der(key: &[u8]) -> der::Result<Vec<u8>> {
+    SubjectPublicKeyInfoRef { algorithm: ALGORITHM, subject_public_key: BitStringRef::from_bytes(key)? }.to_der()
+}
+
+/// RFC 8410 wraps the seed in an octet string of its own, inside the one that PKCS#8 has.
+fn private_to_der(seed: &[u8]) -> der::Result<Vec<u8>> {
+    let wrapped = OctetStringRef::new(seed)?.to_der()?;
+    PrivateKeyInfoRef::new(ALGORITHM, OctetStringRef::new(&wrapped)?).to_der()
+}
+
+fn public_from_der(der: &[u8]) -> Option<Material> {
+    let info = SubjectPublicKeyInfoRef::from_der(der).ok().filter(|info| info.algorithm == ALGORITHM)?;
+    info.subject_public_key.as_bytes()?.try_into().ok().map(Material::Public)
+}
+
+fn private_from_der(der: &[u8]) -> Option<Material> {
+    let info = PrivateKeyInfoRef::from_der(der).ok().filter(|info| info.algorithm == ALGORITHM)?;
+    let seed = <&OctetStringRef>::from_der(info.private_key.as_bytes()).ok()?;
+    Some(Material::Private(PrivateKey::from_seed(seed.as_bytes().try_into().ok()?)))
 }
 
 fn read(file: &[u8]) -> Result<Material> {
@@ -101,11 +128,9 @@ fn from_pem(text: &str) -> Result<Material> {
         return Err(refusal("The key is encrypted with a password"));
     }
     let der = from_base64(&body.split_whitespace().collect::<String>()).unwrap_or_default();
-    let public = der.strip_prefix(SPKI).and_then(|key| key.try_into().ok()).map(Material::Public);
-    // PKCS#8 version 2 differs in its length and version bytes, and has the public key behind the seed.
-    let after_version = der.get(5..).zip(PKCS8.get(5..)).and_then(|(der, algorithm)| der.strip_prefix(algorithm));
-    let private = || Some(Material::Private(PrivateKey::from_seed(*after_version?.first_chunk()?)));
-    public.or_else(private).ok_or_else(|| refusal("The PEM text is damaged, or holds another kind of key than Ed25519"))
+    public_from_der(&der)
+        .or_else(|| private_from_der(&der))
+        .ok_or_else(|| refusal("The PEM text is damaged, or holds another kind of key than Ed25519"))
 }
 
 fn from_jwk(text: &str) -> Result<Material> {

@@ -1,6 +1,5 @@
 //! What verifying a log can find.
 
-use serde::ser::SerializeStruct;
 use serde::{Serialize, Serializer};
 
 use crate::base::coded::coded_enum;
@@ -48,19 +47,27 @@ pub struct Remark {
     pub flaw: Flaw,
 }
 
+/// A flaw and its place, with the flaw in words.
+#[derive(Serialize)]
+#[cfg_attr(feature = "js", derive(tsify::Tsify), tsify(missing_as_null))]
+struct LogRemark {
+    code: Flaw,
+    line: u64,
+    /// Which file, counting from 0 in the order given.
+    file: usize,
+    message: &'static str,
+}
+
 impl Serialize for Remark {
     fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
-        let mut fields = serializer.serialize_struct("Remark", 4)?;
-        fields.serialize_field("code", self.flaw.as_str())?;
-        fields.serialize_field("line", &self.line)?;
-        fields.serialize_field("file", &self.file)?;
-        fields.serialize_field("message", self.flaw.in_words())?;
-        fields.end()
+        LogRemark { code: self.flaw, line: self.line, file: self.file, message: self.flaw.in_words() }
+            .serialize(serializer)
     }
 }
 
 /// The outcome of verifying a log.
 #[derive(Clone, Debug, Serialize)]
+#[cfg_attr(feature = "js", derive(tsify::Tsify), tsify(missing_as_null))]
 #[non_exhaustive]
 pub struct LogVerdict {
     /// Whether there are records, and no problem.
@@ -70,8 +77,10 @@ pub struct LogVerdict {
     /// The hash of the last line.
     pub head: Option<String>,
     /// What fails the log, in the chain's order.
+    #[cfg_attr(feature = "js", tsify(type = "LogRemark[]"))]
     pub problems: Vec<Remark>,
     /// What a reader should know.
+    #[cfg_attr(feature = "js", tsify(type = "LogRemark[]"))]
     pub warnings: Vec<Remark>,
 }
 

@@ -8,4 +8,4 @@ mod trust;
 pub use gate::{Attested, Decision, Gate};
 pub use objects::{CallClaims, Issuer, ManifestVerdict, ServedTool};
 pub(crate) use objects::{META_EXPECTED, META_NONCE, META_RECEIPT, METHOD, result_digest};
-pub use trust::Trust;
+pub use trust::{Trust, TrustSettings};

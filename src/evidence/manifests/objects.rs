@@ -153,6 +153,7 @@ fn issued_at(payload: &Json<'_>) -> Checked<f64> {
 
 /// The outcome of verifying one manifest.
 #[derive(Clone, Debug, Default, Serialize)]
+#[cfg_attr(feature = "js", derive(tsify::Tsify), tsify(missing_as_null))]
 #[serde(rename_all = "camelCase")]
 #[non_exhaustive]
 pub struct ManifestVerdict {
@@ -163,8 +164,10 @@ pub struct ManifestVerdict {
     /// The outcome in words.
     pub message: String,
     /// `definition`, or `name_and_input_schema` for a manifest with no type or digest. Unset unless it is valid.
+    #[cfg_attr(feature = "js", tsify(type = r#""definition" | "name_and_input_schema" | null"#))]
     pub covers: Option<&'static str>,
     /// The payload, once its signature has been checked.
+    #[cfg_attr(feature = "js", tsify(type = "Record<string, unknown> | null"))]
     pub manifest: Option<Json<'static>>,
     /// The digest of the JWS in its attached form.
     pub manifest_hash: Option<String>,

@@ -3,11 +3,29 @@
 use std::collections::BTreeMap;
 use std::sync::{Arc, Mutex};
 
-use crate::approval::config::TRUST;
+use serde::{Deserialize, Serialize};
+
 use crate::base::json::Json;
 use crate::base::refusal::Refusal;
+use crate::base::typed::{self, NonEmpty, NotNegative};
 use crate::evidence::keys::PublicKey;
 use crate::{Code, Error, Result};
+
+/// The `trust` of a configuration. [`Trust`] explains the members.
+#[derive(Clone, Debug, Default, Deserialize, Serialize)]
+#[cfg_attr(feature = "js", derive(tsify::Tsify))]
+#[serde(default, deny_unknown_fields, rename_all = "camelCase")]
+#[non_exhaustive]
+#[allow(missing_docs, reason = "`Trust` has the same members")]
+pub struct TrustSettings {
+    pub server_id: Option<NonEmpty>,
+    #[cfg_attr(feature = "js", tsify(type = "(string | object)[] | undefined"))]
+    pub public_keys: Option<Vec<serde_json::Value>>,
+    pub max_staleness_seconds: Option<NotNegative>,
+    pub max_skew_seconds: Option<NotNegative>,
+    pub require_receipts: Option<bool>,
+    pub accept_signed: Option<bool>,
+}
 
 /// Clones share what has been accepted, so a rollback is noticed across connections.
 #[derive(Clone, Debug)]
@@ -32,19 +50,17 @@ pub struct Trust {
 impl Trust {
     /// Reads the members of a configuration's `trust` from JSON. Its `publicKeys` are ignored in favour of `keys`.
     pub fn new(keys: Vec<PublicKey>, settings: &[u8]) -> Result<Self> {
-        let given = Json::parse(settings)?;
-        TRUST.check(&given, Code::InvalidArgument)?;
+        let given: TrustSettings = typed::read(settings, Code::InvalidArgument)?;
         if keys.is_empty() {
             return Err(Error::new(Code::InvalidArgument, "Nothing can be verified without a public key"));
         }
-        let seconds = |name, default| if let Json::Number(seconds) = given.at(name) { *seconds } else { default };
         Ok(Self {
-            server_id: given.at("serverId").as_str().map(Into::into),
+            server_id: given.server_id.map(|id| id.0),
             keys,
-            max_staleness: seconds("maxStalenessSeconds", 300.0),
-            max_skew: seconds("maxSkewSeconds", 30.0),
-            require_receipts: given.at("requireReceipts").is_true(),
-            accept_signed: given.at("acceptSigned").is_true(),
+            max_staleness: given.max_staleness_seconds.map_or(300.0, |seconds| seconds.0),
+            max_skew: given.max_skew_seconds.map_or(30.0, |seconds| seconds.0),
+            require_receipts: given.require_receipts.unwrap_or(false),
+            accept_signed: given.accept_signed.unwrap_or(false),
             newest: Arc::default(),
         })
     }

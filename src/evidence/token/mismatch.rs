@@ -10,6 +10,7 @@ use crate::definitions::digest::{CatalogDigest, Profile, tool_key};
 
 /// A component whose observed digest is not its pin.
 #[derive(Clone, Debug, Serialize)]
+#[cfg_attr(feature = "js", derive(tsify::Tsify), tsify(missing_as_null, rename = "TokenMismatch"))]
 #[non_exhaustive]
 pub struct Mismatch {
     /// The component's id.
@@ -30,6 +31,7 @@ pub struct Mismatch {
 
 /// Why two catalog digests differ.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
+#[cfg_attr(feature = "js", derive(tsify::Tsify), tsify(missing_as_null))]
 #[serde(rename_all = "snake_case")]
 #[non_exhaustive]
 pub enum Cause {

@@ -56,6 +56,7 @@ pub struct Options<'a> {
 
 /// The outcome. `token`, `composite_status` and `proof` are as the TRACE specification names them.
 #[derive(Clone, Debug, Default, Serialize)]
+#[cfg_attr(feature = "js", derive(tsify::Tsify), tsify(missing_as_null, rename = "TokenVerdict"))]
 #[non_exhaustive]
 pub struct Verdict {
     /// Whether the token is valid, says `affirming` or `warning`, covers the held catalog if one was given, and has a
@@ -64,14 +65,22 @@ pub struct Verdict {
     /// `valid`, or a [`Reason`]'s code.
     pub token: &'static str,
     /// The derived status of a valid token.
+    #[cfg_attr(
+        feature = "js",
+        tsify(
+            type = r#""affirming" | "warning" | "contraindicated" | "unverifiable" | "missing" | "not-appraised" | null"#
+        )
+    )]
     pub composite_status: Option<&'static str>,
     /// `valid` or a code, if there is a proof and the token is valid.
     pub proof: Option<&'static str>,
     /// The outcome in words.
     pub message: String,
     /// The payload, once a trusted issuer's signature on it has been checked.
+    #[cfg_attr(feature = "js", tsify(type = "Record<string, unknown> | null"))]
     pub claims: Option<Json<'static>>,
     /// The detail behind `component_observation_mismatch`.
+    #[cfg_attr(feature = "js", tsify(type = "TokenMismatch | null"))]
     pub mismatch: Option<Mismatch>,
 }
 

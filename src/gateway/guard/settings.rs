@@ -1,8 +1,8 @@
 //! How a guard behaves.
 
-use crate::approval::config::TOOL_INTEGRITY;
+use crate::approval::config::{Action, CheckInterval, ToolIntegrity};
 use crate::approval::lock::check_server_name;
-use crate::base::json::Json;
+use crate::base::typed::{self, Milliseconds};
 use crate::definitions::diff::Severity;
 use crate::{Code, Result};
 
@@ -46,21 +46,19 @@ impl Settings {
     /// Reads the members of `toolIntegrity` from JSON. Those that are absent have their defaults.
     pub fn new(server: &str, tool_integrity: &[u8]) -> Result<Self> {
         check_server_name(server)?;
-        let given = Json::parse(tool_integrity)?;
-        TOOL_INTEGRITY.check(&given, Code::InvalidConfig)?;
-        let milliseconds = |name, default| given.at(name).as_u64().unwrap_or(default) as f64;
+        let given: ToolIntegrity = typed::read(tool_integrity, Code::InvalidConfig)?;
+        let or_default = |given: Option<Milliseconds>, default| given.map_or(default, |milliseconds| milliseconds.0);
         Ok(Self {
             server: server.to_owned(),
-            enabled: *given.at("enabled") != false.into(),
-            interval: match given.text("checkInterval") {
-                "periodic" => Interval::Periodic(milliseconds("periodicIntervalMs", 30_000)),
-                "session_start" => Interval::SessionStart,
-                _ => Interval::EveryCall,
+            enabled: given.enabled.unwrap_or(true),
+            interval: match given.check_interval.unwrap_or(CheckInterval::EveryCall) {
+                CheckInterval::EveryCall => Interval::EveryCall,
+                CheckInterval::Periodic => Interval::Periodic(or_default(given.periodic_interval_ms, 30_000.0)),
+                CheckInterval::SessionStart => Interval::SessionStart,
             },
-            block_on: (given.text("action") != "record")
-                .then(|| given.text("blockOn").parse().unwrap_or(Severity::Minor)),
+            block_on: (given.action != Some(Action::Record)).then(|| given.block_on.unwrap_or(Severity::Minor)),
             // Well inside the 60 s after which SDK clients give up on the call itself.
-            timeout: milliseconds("checkTimeoutMs", 15_000),
+            timeout: or_default(given.check_timeout_ms, 15_000.0),
             pins_first_use: false,
             over_http: false,
             namespace: None,

@@ -1,0 +1,80 @@
+// One connection to a server, as HTTP clients use it.
+import type { IncomingMessage, ServerResponse } from "node:http";
+import type { DefsealError } from "../../core/errors.js";
+import type { Arrival } from "../../core/generated.js";
+import type { HostMessage, HostSide } from "../relay.js";
+import type { ReplyStream } from "./reply-stream.js";
+
+export interface Post extends Arrival {
+  body: Buffer;
+  request: IncomingMessage;
+  response: ServerResponse;
+}
+
+/** What stands between the clients and the server. */
+export interface Link {
+  fromHost(bytes: Uint8Array): void;
+  abandoned(requestId: string): void;
+  /** Set while the server is not keeping up. */
+  backlog(): Promise<unknown> | undefined;
+  close(): Promise<void>;
+}
+
+export interface ChannelOptions {
+  open(host: Omit<HostSide, "drift">): Link;
+  idleMs: number;
+  onClose(): void;
+}
+
+export abstract class Channel {
+  readonly link: Link;
+  /** By the id under which the server knows the request. */
+  protected readonly replies = new Map<string, ReplyStream>();
+  readonly #idle: NodeJS.Timeout;
+  readonly #onClose: () => void;
+  #closing: Promise<void> | undefined;
+
+  constructor({ open, idleMs, onClose }: ChannelOptions) {
+    this.#onClose = onClose;
+    this.link = open(this);
+    this.#idle = setTimeout(
+      () => (this.streams().some((stream) => stream.isAttached) ? this.#idle.refresh() : this.close()),
+      idleMs,
+    );
+  }
+
+  abstract post(post: Post): void;
+  abstract send(message: HostMessage): void;
+
+  protected streams(): ReplyStream[] {
+    return [...this.replies.values()];
+  }
+
+  protected touch(): void {
+    if (!this.#closing) this.#idle.refresh();
+  }
+
+  backlog(): Promise<unknown> | undefined {
+    for (const stream of this.streams()) {
+      const waiting = stream.backlog();
+      if (waiting) return waiting;
+    }
+    return undefined;
+  }
+
+  closed(_error: DefsealError): void {
+    void this.close();
+  }
+
+  close(): Promise<void> {
+    if (this.#closing) return this.#closing;
+    clearTimeout(this.#idle);
+    this.#closing = this.link.close().finally(this.#onClose);
+    for (const stream of this.streams()) stream.end();
+    return this.#closing;
+  }
+
+  get isClosed(): boolean {
+    return this.#closing !== undefined;
+  }
+}

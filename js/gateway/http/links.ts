@@ -1,0 +1,43 @@
+import type { Caller, Noticed } from "../../core/generated.js";
+import type { Connect } from "../../transport/upstream.js";
+import type { Ledger } from "../ledger.js";
+import type { Machine } from "../machines.js";
+import { Relay } from "../relay.js";
+import type { OpenLink } from "./mount.js";
+
+/** Gives each channel a relay of its own to one server. */
+export function linksTo(
+  connect: Connect,
+  machineFor: (caller: Caller) => Machine,
+  ledger: Ledger,
+  drift: (drift: Noticed) => void,
+): OpenLink {
+  return (caller, host) => {
+    let isClosing = false;
+    const relay = new Relay(
+      machineFor(caller),
+      ledger,
+      (events) => connect(events, caller.authorization ?? undefined),
+      {
+        send: (message) => host.send(message),
+        backlog: () => host.backlog(),
+        headersFor: (requestId) => host.headersFor?.(requestId),
+        abandon: (requestId) => host.abandon?.(requestId),
+        closed: (error) => {
+          if (!isClosing) ledger.notice(error);
+          host.closed(error);
+        },
+        drift,
+      },
+    );
+    return {
+      fromHost: (bytes) => relay.fromHost(bytes),
+      abandoned: (requestId) => relay.guard.abandoned(requestId),
+      backlog: () => relay.upstream.backlog?.(),
+      close: () => {
+        isClosing = true;
+        return relay.close();
+      },
+    };
+  };
+}

@@ -1,0 +1,20 @@
+// Whole files, for the core.
+import { existsSync, readdirSync } from "node:fs";
+import { join } from "node:path";
+import type { Store } from "../core/generated.js";
+import { exclusively } from "./mutex.js";
+import { readIfPresent, reading } from "./read.js";
+import { makeFolderFor, realTarget, writeAtomically, writing } from "./write.js";
+
+export const store: Store = {
+  read: readIfPresent,
+  replace: (path, bytes, isPrivate) => writing(path, () => writeAtomically(path, bytes, isPrivate ? 0o600 : 0o666)),
+  list: (folder) =>
+    reading(folder, () => (existsSync(folder) ? readdirSync(folder) : [])).map((name) => join(folder, name)),
+  join: (folder, name) => join(folder, name),
+  realPath: (path) => reading(path, () => realTarget(path)),
+  takeTurn(path, isPrivate, work) {
+    makeFolderFor(path, isPrivate ? 0o700 : 0o777);
+    exclusively(path, work);
+  },
+};

@@ -1,0 +1,251 @@
+//! A ledger keeps one server's lock, log and pending changes for any number of connections to that server.
+
+use std::cell::RefCell;
+use std::collections::BTreeMap;
+use std::rc::Rc;
+
+use serde::Deserialize;
+
+use super::home::Home;
+use super::keeper::{Drift, Keeper, Notice, Pending};
+use super::lock::{Approval, Lock};
+use super::secrets::Secrets;
+use super::state::{ServerState, Trouble};
+use crate::base::hidden::reveal_line;
+use crate::base::json::{Raw, object};
+use crate::base::time::Clock;
+use crate::definitions::snapshot::Snapshot;
+use crate::evidence::log::{Addition, SharedLog};
+use crate::{Code, Error, Result};
+
+/// Notices that stop nothing, or that `status` explains by showing the pending changes.
+const NO_TROUBLE: [&str; 5] = ["tool_changed", "tool_not_approved", "pinned", "unexpected_response", "invalid_json"];
+/// One fault causes a burst of notices. Only the first, which names the cause, is saved.
+const TROUBLE_BURST_MS: f64 = 1000.0;
+/// As many as one list may have. Past this we start afresh, at the price of logging a drift twice.
+const MAX_REMEMBERED_DRIFTS: usize = 100_000;
+
+/// Whether arguments meet a JSON Schema. See [`Keeper::validate`].
+pub type Validator = Box<dyn Fn(&str, &str, &str) -> Option<bool>>;
+
+/// Which pin a ledger keeps.
+#[derive(Clone, Debug, Deserialize)]
+#[cfg_attr(feature = "js", derive(tsify::Tsify))]
+#[serde(rename_all = "camelCase")]
+pub struct LedgerOptions {
+    /// The server's name in the lock.
+    pub server: String,
+    /// The lock's path.
+    pub lock: String,
+    /// Never pin on first use.
+    pub require_pin: bool,
+}
+
+/// What a ledger on disk has, and one in memory lacks.
+struct Files {
+    options: LedgerOptions,
+    home: Home,
+    log: Option<Rc<RefCell<SharedLog>>>,
+    secrets: Rc<RefCell<Secrets>>,
+    clock: Rc<dyn Clock>,
+}
+
+/// The [`Keeper`] behind every gateway.
+pub struct Ledger {
+    files: Option<Rc<Files>>,
+    /// `None` while it cannot be read.
+    lock: Option<Lock>,
+    pins_first_use: bool,
+    validator: Validator,
+    /// What the log last said of each subject, so that many connections record one drift once.
+    logged_drifts: BTreeMap<String, String>,
+    last_trouble_at: f64,
+    notices: Vec<Notice>,
+}
+
+impl Ledger {
+    /// For a lock that was given as a value. It writes nothing and pins nothing.
+    pub fn in_memory(lock: Lock, validator: Validator) -> Self {
+        Self {
+            files: None,
+            lock: Some(lock),
+            pins_first_use: false,
+            validator,
+            logged_drifts: BTreeMap::new(),
+            last_trouble_at: f64::NEG_INFINITY,
+            notices: Vec::new(),
+        }
+    }
+
+    /// Reads the lock, and logs the gateway's start.
+    pub fn open(
+        options: LedgerOptions,
+        home: Home,
+        log: Option<Rc<RefCell<SharedLog>>>,
+        secrets: Rc<RefCell<Secrets>>,
+        clock: Rc<dyn Clock>,
+        validator: Validator,
+    ) -> Result<Self> {
+        let pins_first_use = !options.require_pin && !home.state(&options.lock, &options.server)?.pin_used;
+        let files = Rc::new(Files { options, home, log, secrets, clock });
+        let mut ledger =
+            Self { files: Some(files.clone()), pins_first_use, ..Self::in_memory(Lock::default(), validator) };
+        ledger.read_lock(&files)?;
+
+        let LedgerOptions { server, lock, require_pin } = &files.options;
+        let catalog = ledger.lock.as_ref().and_then(|lock| lock.summary(server)).map(|pin| pin.catalog);
+        let start =
+            object! { "event" => "start", "server" => server.as_str(), "profile" => "full", "catalog" => catalog };
+        files.log(&[start.canonical()], false)?;
+        if !ledger.has_pin() && !ledger.pins_first_use {
+            let lost = if *require_pin { "" } else { ", although it had one" };
+            let problem = format!("It has no pin in {}{lost}, so everything is withheld", reveal_line(lock));
+            ledger.notice(Error::new(Code::NotPinned, problem).into());
+        }
+        Ok(ledger)
+    }
+
+    /// The lock as it was last read, or `None` if that failed.
+    pub fn lock(&self) -> Option<&Lock> {
+        self.lock.as_ref()
+    }
+
+    /// Whether a connection that starts now may make a first pin.
+    pub fn pins_first_use(&self) -> bool {
+        self.pins_first_use
+    }
+
+    /// Whether the lock in its file has a pin for the server.
+    pub fn has_pin(&self) -> bool {
+        self.files.as_ref().zip(self.lock()).is_some_and(|(files, lock)| lock.has(&files.options.server))
+    }
+
+    /// Call this when the lock's file has changed, and then give each guard [`Ledger::lock`].
+    pub fn reload(&mut self) {
+        self.attempt(|ledger, files| ledger.read_lock(files));
+    }
+
+    /// Passes a notice on without its secrets, and saves it for `status` if it is trouble.
+    pub fn notice(&mut self, mut notice: Notice) {
+        let Some(files) = self.files.clone() else { return self.notices.push(notice) };
+        notice.message = files.secrets.borrow().redact(&notice.message);
+        self.notices.push(notice.clone());
+        // If saving fails, that is a notice too. It falls in the same burst, which ends the loop.
+        let now = files.clock.milliseconds();
+        if !NO_TROUBLE.contains(&notice.code) && now - self.last_trouble_at >= TROUBLE_BURST_MS {
+            self.last_trouble_at = now;
+            let trouble =
+                Trouble { code: notice.code.to_owned(), message: notice.message, time: files.clock.timestamp() };
+            self.update_state(|state| state.trouble = Some(trouble.clone()));
+        }
+    }
+
+    /// The notices since the last call, for the person who runs the gateway.
+    pub fn take_notices(&mut self) -> Vec<Notice> {
+        std::mem::take(&mut self.notices)
+    }
+
+    fn read_lock(&mut self, files: &Files) -> Result<()> {
+        self.lock = None;
+        self.lock = Some(files.home.read_lock(&files.options.lock)?);
+        if self.has_pin() {
+            self.pins_first_use = false;
+            self.update_state(|state| state.pin_used = true);
+        }
+        Ok(())
+    }
+
+    /// Does work on the files, if there are any. A failure becomes a notice, and false.
+    fn attempt(&mut self, work: impl FnOnce(&mut Self, &Files) -> Result<()>) -> bool {
+        let Some(files) = self.files.clone() else { return true };
+        work(self, &files).map_err(|fault| self.notice(fault.into())).is_ok()
+    }
+
+    fn update_state(&mut self, change: impl Fn(&mut ServerState)) {
+        self.attempt(|_, Files { home, options, .. }| home.update_state(&options.lock, &options.server, change));
+    }
+
+    fn make_first_pin(&mut self, files: &Files, snapshot: &str) -> Result<Lock> {
+        let LedgerOptions { server, lock: path, .. } = &files.options;
+        files.secrets.borrow().refuse_credential_in(snapshot)?;
+        let served = Snapshot::parse(snapshot.as_bytes())?;
+        // Since this gateway started, another may have used a pin that has been lost again.
+        let may_pin = !files.home.state(path, server)?.pin_used;
+        let (lock, created) = Lock::update(files.home.store(), path, |lock| {
+            Ok(may_pin && lock.pin(server, &served, Approval::FirstUse)?.created)
+        })?;
+        if created {
+            self.update_state(|state| state.pin_used = true);
+            let (path, server) = (reveal_line(path), reveal_line(server));
+            let message = format!("Pinned on first use in {path}. To review that: defseal approve {server}");
+            self.notice(Notice { code: "pinned", message });
+        }
+        Ok(lock)
+    }
+}
+
+impl Files {
+    fn log(&self, events: &[impl AsRef<[u8]>], sync: bool) -> Result<()> {
+        let events: Vec<&[u8]> = events.iter().map(AsRef::as_ref).collect();
+        self.log.as_ref().map_or(Ok(()), |log| log.borrow_mut().add(Addition::Event, &events, sync))
+    }
+
+    /// A drift event that holds a credential is marked, so that the log keeps its digests and not its text.
+    fn without_credentials(&self, event: &str) -> Result<String> {
+        match self.secrets.borrow().refuse_credential_in(event) {
+            Ok(()) => Ok(event.to_owned()),
+            Err(_) => Raw::new(event).with("textWithheld", "true"),
+        }
+    }
+}
+
+impl Keeper for Ledger {
+    fn record(&mut self, event: &str) -> bool {
+        self.attempt(|_, files| files.log(&[event], false))
+    }
+
+    fn record_drifts(&mut self, drifts: &[Drift]) -> bool {
+        self.attempt(|ledger, files| {
+            let logged = &mut ledger.logged_drifts;
+            let fresh: Vec<&Drift> =
+                drifts.iter().filter(|drift| logged.get(&drift.subject) != Some(&drift.state)).collect();
+            if fresh.is_empty() {
+                return Ok(());
+            }
+            let events: Result<Vec<String>> =
+                fresh.iter().map(|drift| files.without_credentials(&drift.event)).collect();
+            files.log(&events?, true)?;
+            if logged.len() > MAX_REMEMBERED_DRIFTS {
+                logged.clear();
+            }
+            logged.extend(fresh.iter().map(|drift| (drift.subject.clone(), drift.state.clone())));
+            Ok(())
+        })
+    }
+
+    fn set_pending(&mut self, pending: &[Pending]) {
+        let Some(files) = self.files.clone() else { return };
+        let mut updates = pending.to_vec();
+        for update in &mut updates {
+            if update.texts.is_none() {
+                // If the same change comes back, every connection must see it as new.
+                self.logged_drifts.remove(&Drift::subject_of(update.kind, &update.name));
+            }
+            let secrets = files.secrets.borrow();
+            if let Err(fault) = update.texts.iter().flatten().try_for_each(|text| secrets.refuse_credential_in(text)) {
+                self.notices.push(fault.into());
+                update.texts = None;
+            }
+        }
+        self.update_state(|state| state.merge_pending(&updates));
+    }
+
+    fn pin_first_use(&mut self, snapshot: &str) -> Option<Lock> {
+        let files = self.files.clone()?;
+        self.make_first_pin(&files, snapshot).map_err(|fault| self.notice(fault.into())).ok()
+    }
+
+    fn validate(&mut self, digest: &str, schema: &str, arguments: &str) -> Option<bool> {
+        (self.validator)(digest, schema, arguments)
+    }
+}

@@ -1,0 +1,157 @@
+//! What a person is shown for approval, and what may then be approved.
+
+use serde::{Deserialize, Serialize};
+
+use super::home::Home;
+use super::lock::{Lock, Mode, Shown};
+use super::state::{ServerState, Trouble};
+use crate::definitions::diff::Change;
+use crate::definitions::snapshot::Snapshot;
+use crate::{Code, Error, Result};
+
+/// What a person asked `approve` to do.
+#[derive(Clone, Debug, Default, Deserialize)]
+#[cfg_attr(feature = "js", derive(tsify::Tsify))]
+#[serde(rename_all = "camelCase")]
+pub struct ReviewOptions {
+    /// The server's name in the lock.
+    pub server: String,
+    /// The lock's path.
+    pub lock: String,
+    /// If there are any, only the changes to these names.
+    pub names: Vec<String>,
+    /// If there are any, only the changes to these digests.
+    pub digests: Vec<String>,
+    /// What becomes of the form that was approved before.
+    pub mode: Mode,
+    /// Nobody will be asked: everything that is shown gets approved.
+    pub is_unattended: bool,
+}
+
+/// A change, as it is put to a person.
+#[derive(Clone, Debug, Serialize)]
+#[cfg_attr(feature = "js", derive(tsify::Tsify), tsify(missing_as_null))]
+#[non_exhaustive]
+pub struct ReviewItem {
+    /// The change.
+    pub change: Change,
+    /// What `--digest` names it by. There is none if it can never be approved.
+    pub digest: Option<String>,
+}
+
+impl From<Change> for ReviewItem {
+    fn from(change: Change) -> Self {
+        Self { digest: change.approval_digest().map(Into::into), change }
+    }
+}
+
+/// What gateways have left for a person under one server's name.
+#[derive(Clone, Debug, Serialize)]
+#[cfg_attr(feature = "js", derive(tsify::Tsify), tsify(missing_as_null))]
+#[non_exhaustive]
+pub struct Standing {
+    /// The server's name in the lock.
+    pub server: String,
+    /// The lock's path.
+    pub lock: String,
+    /// What is withheld, worst first.
+    pub pending: Vec<ReviewItem>,
+    /// How many definitions were pinned on first use, and never reviewed.
+    pub unreviewed: usize,
+    /// The last thing that went wrong, unless it is known to be mended.
+    pub trouble: Option<Trouble>,
+}
+
+impl Home {
+    /// Compares what is pending with the lock as it is now, so what has been approved since is left out.
+    pub fn standing(&self, state: &ServerState) -> Result<Standing> {
+        let lock = self.read_lock(&state.lock)?;
+        let pin = lock.summary(&state.server);
+        let changes = lock.check(&state.server, &Snapshot::parse(state.pending_snapshot().as_bytes())?);
+        let is_mended = |trouble: &Trouble| trouble.code == Code::NotPinned.as_str() && pin.is_some();
+        Ok(Standing {
+            server: state.server.clone(),
+            lock: state.lock.clone(),
+            pending: changes.into_iter().map(Into::into).collect(),
+            unreviewed: pin.as_ref().map_or(0, |pin| pin.unreviewed),
+            trouble: state.trouble.clone().filter(|trouble| !is_mended(trouble)),
+        })
+    }
+
+    /// Forgets what is pending, and the last trouble. That the pin has been used is never forgotten.
+    pub fn clear(&self, lock: &str, server: &str) -> Result<()> {
+        self.update_state(lock, server, |state| (state.pending, state.trouble) = (Vec::new(), None))
+    }
+}
+
+/// One run of `approve`. Only what it has shown can be approved through it.
+pub struct Review {
+    home: Home,
+    options: ReviewOptions,
+    served: Snapshot,
+    items: Vec<ReviewItem>,
+}
+
+impl Review {
+    /// Reviews what a server serves now.
+    pub fn of_served(home: &Home, options: ReviewOptions, served: Snapshot) -> Result<Self> {
+        let [names, digests] =
+            [&options.names, &options.digests].map(|list| list.iter().map(String::as_str).collect::<Vec<_>>());
+        let changes = home.read_lock(&options.lock)?.review(&options.server, &served, &names, &digests)?;
+        Ok(Self { home: home.clone(), options, served, items: changes.into_iter().map(Into::into).collect() })
+    }
+
+    /// Reviews what a gateway withheld or, failing that, what it pinned on first use. `None` if there is neither.
+    pub fn of_pending(home: &Home, options: ReviewOptions) -> Result<Option<Self>> {
+        let state = home.state(&options.lock, &options.server)?;
+        let standing = home.standing(&state)?;
+        if standing.pending.is_empty() && standing.unreviewed == 0 {
+            return Ok(None);
+        }
+        if options.is_unattended && options.digests.is_empty() {
+            let problem = "A server can replace its pending change at any time, so --yes needs --digest";
+            return Err(Error::new(Code::Usage, problem).remedied("defseal status shows it."));
+        }
+        let served = Snapshot::parse(state.pending_snapshot().as_bytes())?;
+        Self::of_served(home, ReviewOptions { lock: state.lock, ..options }, served).map(Some)
+    }
+
+    /// The lock's path.
+    pub fn lock(&self) -> &str {
+        &self.options.lock
+    }
+
+    /// What to show, worst first.
+    pub fn items(&self) -> &[ReviewItem] {
+        &self.items
+    }
+
+    /// Fails as [`Review::approve`] would, but saves nothing.
+    pub fn try_out(&self, chosen: &[usize]) -> Result<()> {
+        self.apply(&mut self.home.read_lock(&self.options.lock)?, chosen)
+    }
+
+    /// Approves the items at these indices: all of them, or none.
+    pub fn approve(&self, chosen: &[usize]) -> Result<()> {
+        let ReviewOptions { lock, server, .. } = &self.options;
+        Lock::update(self.home.store(), lock, |lock| self.apply(lock, chosen))?;
+        // The pending form may be older than the one just approved. If it stayed, it would show as a new change.
+        let approved = self.shown(chosen);
+        self.home.update_state(lock, server, |state| {
+            state.pending.retain(|withheld| {
+                !approved.iter().any(|(kind, name, ..)| (*kind, *name) == (withheld.kind, &withheld.name))
+            });
+        })
+    }
+
+    fn shown(&self, chosen: &[usize]) -> Vec<Shown<'_>> {
+        let changes = chosen.iter().filter_map(|index| self.items.get(*index)).map(|item| &item.change);
+        changes
+            .map(|change| (change.kind, &*change.name, change.previous_digest.as_deref(), change.new_digest.as_deref()))
+            .collect()
+    }
+
+    fn apply(&self, lock: &mut Lock, chosen: &[usize]) -> Result<()> {
+        lock.approve(&self.options.server, &self.served, &self.shown(chosen), self.options.mode)
+    }
+}

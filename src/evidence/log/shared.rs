@@ -1,0 +1,212 @@
+//! A log in a file that any number of processes write to. Before each write, the writer catches up with what the
+//! others have added, and records any damage that it finds.
+
+use std::rc::Rc;
+
+use serde::Deserialize;
+
+use super::resume::Ending;
+use super::writer::{LogWriter, Moment};
+use crate::Result;
+use crate::base::hash::sha256_hex;
+use crate::base::json::{Json, object};
+use crate::base::store::{FileEnd, GrowingFile, in_turn};
+use crate::base::time::Clock;
+
+/// Holds a hundred ordinary records, and so usually the last checkpoint.
+const FIRST_TAIL_BYTES: u64 = 128 << 10;
+/// A line ends with its signature, so this much of its end tells it from any other line.
+const RECOGNISED_BYTES: usize = 32;
+
+/// What is added to a log.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize)]
+#[cfg_attr(feature = "js", derive(tsify::Tsify))]
+#[serde(rename_all = "snake_case")]
+pub enum Addition {
+    /// See [`LogWriter::record`].
+    Event,
+    /// See [`LogWriter::append`].
+    Record,
+    /// A checkpoint, whether or not one is due.
+    Checkpoint,
+    /// A checkpoint if one is due.
+    DueCheckpoint,
+    /// See [`LogWriter::closing_checkpoint`].
+    ClosingCheckpoint,
+}
+
+/// Where this process left the file.
+#[derive(Clone)]
+struct Bookmark {
+    end: FileEnd,
+    /// The last bytes that it wrote there. Empty if it has only read.
+    last_bytes: Vec<u8>,
+}
+
+/// A [`LogWriter`] with its file.
+pub struct SharedLog {
+    writer: LogWriter,
+    file: Rc<dyn GrowingFile>,
+    clock: Rc<dyn Clock>,
+    rotate_at: f64,
+    /// `None` while the writer's position may not match the file, as after a failed write.
+    bookmark: Option<Bookmark>,
+}
+
+impl SharedLog {
+    /// Starts a log, or carries on the one in the file. A file of `rotate_at` bytes is rotated before the next record.
+    pub fn open(writer: LogWriter, file: Rc<dyn GrowingFile>, clock: Rc<dyn Clock>, rotate_at: f64) -> Result<Self> {
+        let mut log = Self { writer, file, clock, rotate_at, bookmark: None };
+        log.in_turn(|log| log.catch_up())?;
+        Ok(log)
+    }
+
+    /// Writes the lines for all of `items` together. A checkpoint takes one item, and ignores what it holds.
+    pub fn add(&mut self, addition: Addition, items: &[&[u8]], sync: bool) -> Result<()> {
+        self.in_turn(|log| {
+            let mut end = log.catch_up()?;
+            if end.size as f64 >= log.rotate_at && matches!(addition, Addition::Event | Addition::Record) {
+                log.file.rotate()?;
+                end = log.start_after_rotation(log.file.open()?)?;
+            }
+            log.write(end, 0, addition, items)?;
+            if sync { log.file.sync() } else { Ok(()) }
+        })
+    }
+
+    /// How long until a checkpoint is due, if no more is written.
+    pub fn milliseconds_to_checkpoint(&mut self) -> Option<f64> {
+        self.writer.milliseconds_to_checkpoint(self.clock.milliseconds())
+    }
+
+    fn in_turn<T>(&mut self, mut work: impl FnMut(&mut Self) -> Result<T>) -> Result<T> {
+        let file = self.file.clone();
+        in_turn(|turn| file.take_turn(turn), || work(self))
+    }
+
+    /// Writes lines at the end of the file, over its last `torn` bytes.
+    fn write(&mut self, end: FileEnd, torn: u64, addition: Addition, items: &[&[u8]]) -> Result<FileEnd> {
+        // Making a line moves the writer on. If the line is then not written, the next turn must read the file again.
+        self.bookmark = None;
+        let timestamp = self.clock.timestamp();
+        let now = Moment { timestamp: &timestamp, milliseconds: self.clock.milliseconds() };
+        let lines: Result<String> = items.iter().map(|item| self.writer.lines(addition, item, now)).collect();
+        self.write_bytes(end, torn, lines?.as_bytes())
+    }
+
+    fn write_bytes(&mut self, end: FileEnd, torn: u64, bytes: &[u8]) -> Result<FileEnd> {
+        self.bookmark = None;
+        let offset = end.size.saturating_sub(torn);
+        self.file.write(bytes, offset, end.size)?;
+        let end = FileEnd { size: offset + bytes.len() as u64, ..end };
+        let last_bytes = bytes.rchunks(RECOGNISED_BYTES).next().unwrap_or_default().to_vec();
+        self.bookmark = Some(Bookmark { end, last_bytes });
+        Ok(end)
+    }
+
+    fn write_recovery(&mut self, end: FileEnd, torn: u64, mut details: Json<'_>) -> Result<FileEnd> {
+        details.set("event", "recovery");
+        self.write(end, torn, Addition::Event, &[details.canonical().as_bytes()])
+    }
+
+    /// A new file starts with a checkpoint, so that it can be carried on when the older files have been archived.
+    fn start_after_rotation(&mut self, end: FileEnd) -> Result<FileEnd> {
+        self.write(end, 0, Addition::Checkpoint, &[b""])
+    }
+
+    /// Brings the writer to the end of the file, whatever other writers or a crash have done to it.
+    fn catch_up(&mut self) -> Result<FileEnd> {
+        let mut end = self.file.open()?;
+        let was_cut = self.bookmark.as_ref().map_or(Ok(false), |bookmark| self.was_cut(bookmark, end))?;
+        let known_end = self.bookmark.as_ref().map(|bookmark| bookmark.end).filter(|_| !was_cut);
+        if known_end == Some(end) {
+            return Ok(end);
+        }
+
+        let lost_head = was_cut.then(|| self.writer.head().to_owned());
+        let ending = self.read_on(known_end, end)?;
+        self.bookmark = Some(Bookmark { end, last_bytes: Vec::new() });
+        if ending.needs_line_feed {
+            end = self.write_bytes(end, 0, b"\n")?;
+        }
+        if ending.torn > 0 {
+            end = self.replace_torn_line(end, ending.torn as u64)?;
+        }
+        if ending.is_unsealed {
+            end = self.write_recovery(end, 0, object! { "reason" => "unsigned_members" })?;
+        }
+        if let Some(lost_head) = lost_head {
+            end = self.write_recovery(end, 0, object! { "reason" => "records_lost", "lostHead" => lost_head })?;
+        }
+        if end.size == 0 && !self.file.rotated_ids()?.is_empty() {
+            end = self.start_after_rotation(end)?;
+        }
+        Ok(end)
+    }
+
+    /// Whether records that this process has seen are gone. A rotation moves them, but loses none.
+    fn was_cut(&self, Bookmark { end: known, last_bytes }: &Bookmark, end: FileEnd) -> Result<bool> {
+        if known.size == 0 {
+            return Ok(false);
+        }
+        if known.file_id != end.file_id {
+            return Ok(!self.file.rotated_ids()?.contains(&known.file_id));
+        }
+        let start = known.size.saturating_sub(last_bytes.len() as u64);
+        Ok(end.size < known.size || self.file.read(start, known.size)? != *last_bytes)
+    }
+
+    /// Verifies what follows `known_end` if that is short, and otherwise everything since the last checkpoint.
+    fn read_on(&mut self, known_end: Option<FileEnd>, end: FileEnd) -> Result<Ending> {
+        let is_near = |known: &FileEnd| known.file_id == end.file_id && end.size - known.size <= FIRST_TAIL_BYTES;
+        if let Some(known) = known_end.filter(is_near) {
+            let added = self.file.read(known.size, end.size)?;
+            return self.writer.follow(&added).map_err(|fault| fault.in_file(&self.file.path()));
+        }
+        let mut length = FIRST_TAIL_BYTES;
+        loop {
+            let (tail, is_all) = self.tail(end.size, length)?;
+            match self.writer.resume(&tail, is_all).map_err(|fault| fault.in_file(&self.file.path()))? {
+                Some(ending) => return Ok(ending),
+                None => length *= 4,
+            }
+        }
+    }
+
+    /// The last `length` bytes of the log, and whether there is no more. It reaches into the newest rotated file.
+    fn tail(&self, size: u64, length: u64) -> Result<(Vec<u8>, bool)> {
+        let own = self.file.read(size.saturating_sub(length), size)?;
+        if size >= length {
+            return Ok((own, false));
+        }
+        Ok(match self.file.end_of_rotated(length - size)? {
+            Some(earlier) => ([&earlier, &b"\n"[..], &own].concat(), (earlier.len() as u64) < length - size),
+            None => (own, true),
+        })
+    }
+
+    /// Keeps the unfinished line that a crash left in a file of its own, and writes a record of that in its place.
+    /// One write does both, so the line is never gone without a record.
+    fn replace_torn_line(&mut self, end: FileEnd, length: u64) -> Result<FileEnd> {
+        self.bookmark = None;
+        let line = self.file.read(end.size.saturating_sub(length), end.size)?;
+        let digest = sha256_hex(&line);
+        // The name comes from the content, so a second attempt writes the same file again.
+        let kept_as = self.file.write_beside(&format!(".torn-{digest:.16}"), &line)?;
+        let details = object! { "reason" => "torn_line", "bytes" => length, "keptAs" => kept_as, "sha256" => digest };
+        self.write_recovery(end, length, details)
+    }
+}
+
+impl LogWriter {
+    /// The lines for one addition. Only an event and a record read `json`.
+    pub fn lines(&mut self, addition: Addition, json: &[u8], now: Moment<'_>) -> Result<String> {
+        match addition {
+            Addition::Event => self.record(json, now),
+            Addition::Record => self.append(json, now),
+            Addition::Checkpoint => self.checkpoint(now),
+            Addition::DueCheckpoint => self.checkpoint_if_due(now),
+            Addition::ClosingCheckpoint => self.closing_checkpoint(now),
+        }
+    }
+}

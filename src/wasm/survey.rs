@@ -1,0 +1,62 @@
+use serde::Serialize;
+use tsify::{Ts, Tsify};
+use wasm_bindgen::prelude::*;
+
+use super::attest::Gate;
+use super::crossing::{from_js, to_js};
+use crate::attest::Time;
+use crate::survey::{self, Era, Outgoing, Step};
+use crate::{Code, Error, Result};
+
+/// A survey's [`Step`], with a refusal as an error.
+#[derive(Serialize, Tsify)]
+#[serde(rename_all = "camelCase")]
+#[tsify(missing_as_null)]
+pub struct SurveyStep {
+    send: Vec<Outgoing>,
+    skipped: bool,
+    start_over: bool,
+    snapshot: Option<String>,
+    #[tsify(type = "ErrorFields | null")]
+    refused: Option<Error>,
+}
+
+fn answer(Step { send, skipped, start_over, snapshot, refused }: Step) -> Result<Ts<SurveyStep>> {
+    let refused = refused.map(|(refusal, words)| {
+        Error::new(Code::of_refusal(refusal).unwrap_or(Code::InternalError), words.trim_end_matches('.'))
+    });
+    to_js(&SurveyStep { send, skipped, start_over, snapshot, refused })
+}
+
+#[wasm_bindgen]
+pub struct Survey(survey::Survey);
+
+#[wasm_bindgen]
+impl Survey {
+    #[wasm_bindgen(constructor)]
+    pub fn new(first: Ts<Era>, may_switch: bool, gate: Option<Gate>) -> Result<Self> {
+        let mut survey = survey::Survey::new(from_js(&first)?, may_switch);
+        if let Some(gate) = gate {
+            survey.require_attestation(gate.0);
+        }
+        Ok(Self(survey))
+    }
+
+    pub fn start(&mut self) -> Result<Ts<SurveyStep>> {
+        answer(self.0.start())
+    }
+
+    #[wasm_bindgen(js_name = isProbing)]
+    pub fn is_probing(&self) -> bool {
+        self.0.is_probing()
+    }
+
+    #[wasm_bindgen(js_name = abandonProbe)]
+    pub fn abandon_probe(&mut self) -> Result<Ts<SurveyStep>> {
+        answer(self.0.abandon_probe())
+    }
+
+    pub fn receive(&mut self, message: &[u8], wall: f64, monotonic: f64) -> Result<Ts<SurveyStep>> {
+        answer(self.0.receive(message, Time { wall, monotonic })?)
+    }
+}
