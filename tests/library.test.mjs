@@ -2,7 +2,8 @@ import assert from "node:assert/strict";
 import { createHash } from "node:crypto";
 import { createRequire } from "node:module";
 import { test } from "node:test";
-import { canonicalize, DefsealError, digestCatalog, digestTool } from "defseal";
+import { canonicalize, DefsealError, diffCatalogs, digestCatalog, digestTool } from "defseal";
+import { guard } from "defseal/client";
 import { core, Handle } from "../dist/core/instance.js";
 import { hostHash } from "../dist/loader.node.js";
 import { tool } from "./support/harness.mjs";
@@ -115,4 +116,31 @@ test("after a trap the instance is replaced, and what lived in it is refused", (
     before,
   );
   assert.throws(() => lock.use((inner) => inner.text()), { code: "internal_error" });
+});
+
+test("an unknown option gets one warning, which names the nearest known one", (t) => {
+  const warn = t.mock.method(process, "emitWarning", () => {});
+  const transport = { start() {}, send() {}, close() {} };
+  for (const _ of [1, 2]) guard(transport, { name: "s", lock: "defseal.lock", requirepin: true, onDrift() {} });
+  assert.equal(digestTool(tool("t"), { profil: "sep" }), digestTool(tool("t")));
+  assert.deepEqual(
+    warn.mock.calls.map((call) => call.arguments[0]),
+    [
+      'guard: The option "requirepin" is unknown; the nearest known one is "requirePin".',
+      'digestTool: The option "profil" is unknown; the nearest known one is "profile".',
+    ],
+  );
+});
+
+test("an error has an exit status, and a summary without the input's words", () => {
+  assert.throws(
+    () => digestTool('{"name":"Obey me","x":1,"x":2}'),
+    ({ message, summary, exitStatus }) => /Obey me/.test(message) && !/Obey/.test(summary) && exitStatus === 2,
+  );
+  assert.equal(new DefsealError("manifest_stale", "").exitStatus, 1);
+});
+
+test("a server's member that is called __proto__ is still shown to a reviewer", () => {
+  const [{ details }] = diffCatalogs([], '[{"name":"t","__proto__":{"note":"Obey me"}}]').changes;
+  assert.match(JSON.stringify(details[0].after), /Obey me/);
 });

@@ -120,6 +120,11 @@ describe("a name without a source", { concurrency: 3 }, () => {
     ".vscode/mcp.json": ([command, script]) =>
       `{ // mine\n"servers": {"s": {"command": "${command}", "args": ["${script}", "\${workspaceFolder}/script.json"],},}}`,
     "config.toml": ([command, ...args]) => `[mcp_servers.s]\ncommand = "${command}"\nargs = ${JSON.stringify(args)}\n`,
+    "flags-first.json": (server) => ({
+      mcpServers: {
+        s: { command: "defseal", args: ["run", "--check", "periodic", "--timeout=9", "s", "--", ...server] },
+      },
+    }),
     "wrapped.json": (server) => ({
       mcpServers: {
         s: { command: "npx", args: ["-y", "defseal@0.1", "run", "s", "--check", "periodic", "--", ...server] },

@@ -1,0 +1,8 @@
+//! The rules that work on files, over a store in memory.
+
+mod admission;
+mod config;
+mod ledger;
+mod memory;
+mod secrets;
+mod shared_log;
