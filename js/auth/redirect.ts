@@ -20,7 +20,7 @@ export async function listenForRedirect(): Promise<Redirect> {
   });
   const server = createServer((request, response) => {
     const query = new URLSearchParams(/^\/callback\?(.*)$/.exec(request.url ?? "")?.[1]);
-    // Any page can call this port. One that does not know the state must not end the wait either.
+    // Any web page can call this port. A request without the right `state` is not accepted, and does not end the wait.
     const isOurs = query.get("state") === state;
     if (isOurs) response.on("close", () => deliver(query));
     response

@@ -6,7 +6,7 @@ import { type Login, type LoginFile, loginOf } from "./store.js";
 
 const FINAL_REFUSALS = ["invalid_grant", "invalid_client", "unauthorized_client"];
 
-/** A refresh token may work only once, so whoever comes second takes the result of the first. */
+/** A refresh token may work only once. If another process has renewed the login meanwhile, its result is used. */
 export function renew(file: LoginFile, server: URL, stale: Login): Promise<Login | undefined> {
   return file.update(async (saved) => {
     if (!saved?.refreshToken || saved.accessToken !== stale.accessToken || saved.renewAt !== stale.renewAt)

@@ -4,7 +4,10 @@ import { DefsealError } from "../core/errors.js";
 import { core, reveal } from "../core/instance.js";
 import { errnoOf } from "../store/read.js";
 
-/** A refresh keeps its turn at the file, which a process on another machine may take over after 10 s. */
+/**
+ * Under 10 s, because a refresh holds the turn at the login file, and a process on another machine may take over a turn
+ * after 10 s.
+ */
 const REQUEST_MS = 8000;
 
 /** The server chooses these addresses. Plain HTTP is only for a sign-in that stays on this machine. */

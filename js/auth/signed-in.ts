@@ -15,7 +15,7 @@ export async function sendSignedIn(server: URL, send: SendWithHeaders, mayRenew:
   let login = file.read();
   if (!mayRenew || !login?.refreshToken) return send(headersOf(login));
   const saved = login;
-  // If this fails, the old token may still be good.
+  // Renew shortly before expiry. If that fails, try the old token, which may still be valid.
   if (Date.now() >= (saved.renewAt ?? Infinity)) login = await renew(saved).catch(() => saved);
 
   const response = await send(headersOf(login));

@@ -70,7 +70,7 @@ export class LoginFile {
     return typeof login?.accessToken === "string" && login.grant?.clientInformation ? remembered(login) : undefined;
   }
 
-  /** Replaces the login with what `change` makes of it, one process at a time. Nothing means signed out. */
+  /** Replaces the login with what `change` returns, one process at a time. `undefined` deletes the file. */
   async update(change: (saved: Login | undefined) => Promise<Login | undefined>): Promise<Login | undefined> {
     try {
       makeFolderFor(this.path);
@@ -87,7 +87,7 @@ export class LoginFile {
   }
 
   #write(login: Login): void {
-    // A replaced file keeps its mode.
+    // A replaced file keeps its mode, so make the old file private first.
     if (existsSync(this.path)) chmodSync(this.path, 0o600);
     writeAtomically(this.path, JSON.stringify({ ...login, loginVersion: LOGIN_VERSION }), 0o600);
   }

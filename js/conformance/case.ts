@@ -44,7 +44,7 @@ export function meets(actual: object, expected: object): boolean {
 /** Raw input: text, or parts to join. */
 export type RawText = string | (string | { hex: string } | { repeat: string; times: number })[];
 
-/** Twice the core's limit leaves room to test that limit. */
+/** Twice the core's limit of 64 MiB, so that a vector can test that limit. */
 const MAX_INPUT = 2 ** 27;
 
 export function bytesOf(text: RawText): Uint8Array {

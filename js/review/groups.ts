@@ -15,7 +15,10 @@ export interface Group {
 const WORST_FIRST: Severity[] = ["critical", "major", "minor", "equivalent"];
 /** Rules that read the same whatever their place and value. */
 const ALIKE = ["title_removed", "order_changed", "definition_removed"];
-/** Long and seldom decisive, so they must not push the others off the screen. */
+/**
+ * These changes are long and seldom decide a review. They come last, so that they do not push the others off the
+ * screen.
+ */
 const SHOWN_LAST = ["output_schema_changed", "meta_changed"];
 
 /** For sorting, worst first. */

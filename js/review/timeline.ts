@@ -1,4 +1,5 @@
-// A record as a person reads it. Nothing here checks it, and its text is not yet safe to print.
+// Turns a log record into words for a person. The record is not verified here, and its text must still be revealed
+// before it is printed.
 
 export const ENTRY_KINDS = [
   "call",

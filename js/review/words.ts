@@ -12,7 +12,10 @@ const MAX_EDITS = 80;
 /** Cutting a longer text into words would take gigabytes. */
 const MAX_CHARACTERS = 2 ** 20;
 
-/** Words and the gaps between them. Hidden characters are revealed first, since that depends on their neighbours. */
+/**
+ * Splits text into words and the gaps between them. Hidden characters are revealed first, because whether a character
+ * counts as hidden depends on its neighbours.
+ */
 const tokensOf = (text: string): string[] =>
   text.length > MAX_CHARACTERS ? [reveal(text, true)] : (reveal(text, true).match(/\s+|\S+/g) ?? []);
 
@@ -29,7 +32,7 @@ export function wordDiff(before: string, after: string): Piece[] {
   };
   parts.forEach((part, index) => {
     const text = part.value.join("");
-    // A lone space or short word that two rewritten phrases share would only chop them up.
+    // Mark a space or short word between two changed phrases as changed too, so that they read as one phrase.
     const isBridge = text.length <= 4 && index > 0 && index < parts.length - 1;
     if (part.added || part.removed || isBridge) {
       if (!part.added) removed += text;

@@ -5,9 +5,15 @@ import spawn from "cross-spawn";
 import type { StdioServer } from "./upstream.js";
 
 const IS_WINDOWS = process.platform === "win32";
-/** Both steps together stay under the two seconds that SDK clients give us before their own next step. */
+/**
+ * The wait after closing the server's input, and again after SIGTERM. Both together stay under the two seconds that SDK
+ * clients wait before they signal the gateway itself.
+ */
 const GRACE_MS = 700;
-/** Ends the process group when its input closes. That happens however we end, `kill -9` included. */
+/**
+ * A shell script that ends the server's process group when the script's input closes. That input closes however this
+ * process ends, `kill -9` included.
+ */
 const WATCHDOG = 'read _; kill -TERM -"$1" && sleep 1 && kill -KILL -"$1"';
 
 export class ServerProcess {
@@ -28,7 +34,7 @@ export class ServerProcess {
     this.#watchdog.on("error", () => {});
   }
 
-  /** Whether it had to be told to end. */
+  /** Whether the server had to be sent a signal, because closing its input did not end it. */
   wasSignalled = false;
 
   signal(signal: NodeJS.Signals): void {
@@ -43,7 +49,7 @@ export class ServerProcess {
     }
   }
 
-  /** Closes its input, then asks, then insists. */
+  /** Closes the server's input, then sends SIGTERM if it has not exited, then SIGKILL. */
   async stop(): Promise<void> {
     this.child.stdin?.end();
     if (!(await this.#exitsInTime())) {

@@ -31,7 +31,8 @@ export class EventStream {
       onEvent: ({ id, event = "message", data }) => {
         sinceEvent = 0;
         this.lastEventId = id || this.lastEventId;
-        // The bytes went in as Latin-1 and come out unchanged: the core alone judges their encoding.
+        // The bytes were decoded as Latin-1, so encoding them again restores them exactly. Only the core checks their
+        // UTF-8.
         if (event === "message" && data.trim()) this.#onMessage(Buffer.from(data, "latin1"));
       },
     });

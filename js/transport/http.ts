@@ -9,7 +9,7 @@ import { EventStream } from "./event-stream.js";
 import type { HttpAnswer, HttpServer, Outgoing, Upstream, UpstreamEvents } from "./upstream.js";
 
 const GOODBYE_MS = 1000;
-/** Resumptions in a row that bring nothing new. */
+/** How many resumptions in a row may bring nothing new before the request fails. */
 const MAX_IDLE_RESUMPTIONS = 5;
 const LONGEST_RECONNECT_MS = 30_000;
 const VERSION = "MCP-Protocol-Version";
@@ -148,7 +148,8 @@ export class HttpUpstream implements Upstream {
         const { statusCode = 0 } = response;
         if (isStream(response)) await stream.read(response);
         else response.resume();
-        // The server offers no such stream. 409 means that it has not yet noticed the last one close.
+        // Stop if the server offers no such stream. Try again after a 409, which means that the server has not yet
+        // noticed that the last stream closed.
         if (!isStream(response) && statusCode < 500 && statusCode !== 409) return;
         failures = isStream(response) ? 0 : failures + 1;
       } catch {

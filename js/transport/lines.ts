@@ -13,8 +13,8 @@ export function messageTooLarge(): DefsealError {
 }
 
 /**
- * JSON on one line. In JSON these two bytes can only be white space, but a reader that ends a line at either would see
- * messages that nobody has checked.
+ * Puts JSON on one line. In JSON, CR and LF can only be white space. But a reader that ends a line at either would
+ * split the message into others that nobody has checked.
  */
 export function onOneLine(json: Uint8Array): Uint8Array {
   const bytes = Buffer.from(json.buffer, json.byteOffset, json.length);

@@ -10,7 +10,10 @@ import type { Outgoing, StdioServer, Upstream, UpstreamEvents } from "./upstream
 
 const KEPT_STDERR_BYTES = 8192;
 const SHOWN_STDERR_LINES = 12;
-/** After the server exits, something that it started may hold its pipes open. */
+/**
+ * How often to look for more output after the server exits. Waiting for its pipes to close is not enough, because a
+ * process that it started may hold them open.
+ */
 const DRAIN_MS = 100;
 
 export class StdioUpstream implements Upstream {
@@ -43,7 +46,7 @@ export class StdioUpstream implements Upstream {
         const rest = `. Run its command by hand to see why.${this.lastWords()}`;
         events.closed(summarised("server_exited", `The server ${how} before it had answered`, rest));
       };
-      // What it wrote last may still be waiting for a slow reader.
+      // The server's last output may still be unread. Report the exit only once no more is arriving.
       let read = -1;
       const timer = setInterval(() => {
         const { bytesRead } = child.stdout as Socket;

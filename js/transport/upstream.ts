@@ -50,7 +50,7 @@ export interface UpstreamEvents {
   tooLarge?(start: Uint8Array, end: Uint8Array): void;
   /** Whether a request still waits for its answer. */
   isAwaited(requestId: string): boolean;
-  /** Set while messages are not wanted, until they are again. */
+  /** Returns a promise while the receiver cannot take more messages. It resolves when the receiver can. */
   backlog?(): Promise<unknown> | undefined;
   /** One HTTP exchange failed; the connection may still be used. */
   failed(requestId: string | null, error: DefsealError, http?: HttpAnswer): void;

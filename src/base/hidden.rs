@@ -63,7 +63,7 @@ pub fn reveal_line(text: &str) -> String {
     reveal(text).replace('\n', "\\n").replace('\r', "\\r").replace('\t', "\\t")
 }
 
-/// Outside text as it may stand in a message: revealed, on one line, cut short and in quotes.
+/// Text from a server or a file, made safe for a message: revealed, on one line, cut short and in quotes.
 pub fn quote(text: &str) -> String {
     match text.char_indices().nth(LONGEST_QUOTE) {
         Some((end, _)) => format!("\"{}…\"", reveal_line(text.get(..end).unwrap_or_default())),
@@ -92,7 +92,8 @@ fn is_invisible(character: char) -> bool {
         | 0xfff0..=0xfffb | 0x13430..=0x1343f | 0x1bca0..=0x1bca3 | 0x1d173..=0x1d17a | 0xe0000..=0xe0fff)
 }
 
-/// Whether an invisible character does its everyday job here. Each needs a visible neighbour, so a run never passes.
+/// Whether ordinary writing needs this invisible character here. Each case requires a visible neighbour, so a run of
+/// invisible characters is never ordinary.
 fn is_ordinary(before: &str, character: char, next: Option<char>) -> bool {
     let mut earlier = before.chars().rev();
     let previous = earlier.next();

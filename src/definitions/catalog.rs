@@ -5,12 +5,12 @@ use crate::base::json::{Json, MAX_BYTES, MAX_DEPTH, Raw, check_size, parse_text,
 use crate::base::text::utf8;
 use crate::{Code, Error, Result};
 
-/// Real catalogs reach 188 tools.
+/// The limit on tools in one catalog. Real catalogs reach 188 tools.
 pub(crate) const MAX_TOOLS: usize = 100_000;
-/// A response, its result and the array lie around each tool.
+/// The levels of nesting around each tool: the JSON-RPC response, its result and the tools array.
 const ENVELOPE_DEPTH: usize = 3;
 
-/// The tools of one document, in the order served. A tool that cannot be read is kept as its fault.
+/// The tools of one document, in the order served. A tool that cannot be read keeps its place, as an error.
 #[derive(Debug)]
 pub struct Catalog<'a> {
     pub(crate) tools: Vec<Result<Json<'a>>>,
@@ -55,7 +55,8 @@ impl<'a> Catalog<'a> {
         Ok(Self { tools: checked.collect(), source, incomplete })
     }
 
-    /// The slow way, for a document with a fault: the envelope is read with each tool left as text.
+    /// Reads a document that failed to parse whole. The envelope is parsed first, with each tool left as text, so that
+    /// a fault in one tool does not hide the others. This is slower.
     fn around_faults(document: Raw<'a>, allow_lone_tool: bool, first_fault: &Error) -> Result<Self> {
         let (texts, incomplete) = match outline(document, &["result", "tools"]).and_then(|tree| split(tree, false)) {
             Ok(found) => found,
@@ -76,7 +77,8 @@ impl<'a> Catalog<'a> {
     }
 }
 
-/// Parses an envelope, leaving as strings the items of an array at any tail of `path`.
+/// Parses the envelope around the tools, and leaves each item of the tools array as a string. `path` names the members
+/// that lead to that array; the outer ones may be absent.
 fn outline<'a>(value: Raw<'a>, path: &[&str]) -> Result<Json<'a>> {
     if value.is_array() {
         return Ok(value.items()?.into_iter().map(|item| Json::from(item.text())).collect());

@@ -144,8 +144,8 @@ impl Served {
     }
 }
 
-/// A digest that a server claims is never trusted, only compared. Other proposals use the member `digest` too, so there
-/// only one that looks like ours counts as a claim.
+/// Refuses a tool that claims a digest other than its own. A claimed digest is only compared, never trusted. Other
+/// proposals also use the member `digest`, so a value there counts as a claim only if it looks like one of ours.
 fn check_claimed_digest(kind: Kind, tool: &Json<'_>) -> Result<()> {
     let in_meta = tool.at("_meta").get(META_DIGEST);
     let is_hex =
@@ -193,7 +193,8 @@ pub(crate) fn snapshot_text(
 pub struct Snapshot {
     pub(crate) protocol_version: Option<String>,
     pub(crate) sections: BTreeMap<Kind, Section>,
-    /// It holds only what a gateway withheld, so a tool or prompt that it lacks has not been removed.
+    /// Whether the snapshot holds only what a gateway withheld. If so, a tool or prompt that it lacks has not been
+    /// removed.
     pub(crate) partial: bool,
 }
 

@@ -1,5 +1,5 @@
-//! Lets many HTTP clients use one endpoint. Those of the stateless era also share one connection to the server, so
-//! their ids and progress tokens, which collide, are replaced on the way in and put back on the way out.
+//! Lets many HTTP clients use one endpoint. Clients of the stateless era also share one connection to the server. Their
+//! request ids and progress tokens can collide, so each is replaced on the way in and put back on the way out.
 
 use serde::Serialize;
 
@@ -25,7 +25,8 @@ pub struct Arrival {
     pub progress_token: Option<String>,
     /// Whether it is `initialize`.
     pub opens_session: bool,
-    /// In the stateless era: a key that is the same for clients to which a server must list the same.
+    /// In the stateless era: a key that is equal for clients that the server must give the same lists. Only such
+    /// clients may share a connection.
     pub audience: Option<String>,
     /// If it cannot be served, the JSON-RPC error to send with status 400.
     pub rejection: Option<String>,

@@ -15,7 +15,8 @@ use crate::{Code, Error, Result};
 
 /// Newest first.
 const HANDSHAKE_VERSIONS: [&str; 4] = ["2025-11-25", "2025-06-18", "2025-03-26", "2024-11-05"];
-/// Servers that add tools once they know the client announce it while we list. One that never settles is refused.
+/// How often a list is read again. Some servers add tools once they know the client, and announce that while we are
+/// listing. A server whose list is still changing after this many readings is refused.
 const MAX_RELISTS: usize = 10;
 
 /// A message for the server, with what an HTTP transport must put in its headers.
@@ -43,9 +44,9 @@ pub struct Step {
     pub skipped: bool,
     /// The server proved to be of the stateless era after the handshake had begun: start over in that era.
     pub start_over: bool,
-    /// The end: a text for [`Snapshot::parse`](crate::Snapshot::parse).
+    /// Set when the survey has succeeded: a text for [`Snapshot::parse`](crate::Snapshot::parse).
     pub snapshot: Option<String>,
-    /// Or the end, if the server's manifests are refused: the reason, and the same in words.
+    /// Set instead if the server's manifests are refused: the reason, and the same in words.
     pub refused: Option<(Refusal, String)>,
 }
 
@@ -64,7 +65,7 @@ pub struct Survey {
     may_switch: bool,
     asked: Question,
     requests: usize,
-    /// A `server/discover` that met with silence, which may only mean a slow start.
+    /// The id of a `server/discover` that got no answer. The server may only be slow to start, and answer it later.
     unanswered_probe: Option<Id>,
     version: Option<String>,
     instructions: String,
@@ -113,7 +114,8 @@ impl Survey {
         self.asked == Question::Discover && self.may_switch
     }
 
-    /// The probe met with silence, or with an HTTP refusal that held no answer: try the handshake.
+    /// Call this when `server/discover` got no answer, or an HTTP refusal with no JSON-RPC in it. It tries the
+    /// handshake.
     pub fn abandon_probe(&mut self) -> Step {
         if !self.is_probing() {
             return Step::default();
@@ -215,7 +217,8 @@ impl Survey {
         }
     }
 
-    /// Some servers declare prompts and have no handler until the first one is registered.
+    /// Whether an error on the first page only means that the list is empty. That is so if the server did not declare
+    /// the list. Some servers also declare prompts, but have no handler until the first prompt is registered.
     fn may_lack(&self, kind: Kind, failure: &Failure<'_>) -> bool {
         self.walk.is_at_start()
             && ((kind == Kind::Prompt && failure.has_code(rpc::METHOD_NOT_FOUND)) || !self.declared.contains(&kind))
@@ -274,7 +277,7 @@ impl Survey {
         let tools = Snapshot::parse(text.as_bytes())?.sections.remove(&Kind::Tool).unwrap_or_default();
         for (name, tool) in tools.iter().filter_map(|(name, served)| Some((name, served.definition()?))) {
             match gate.conclude(&ServedTool::of(tool), time) {
-                // The server may just have changed.
+                // The tool may have changed between our listing and its manifest, so list again.
                 Decision::Refuse(Refusal::DefinitionMismatch, _) if self.relists < MAX_RELISTS => {
                     self.relists = MAX_RELISTS;
                     return Ok(self.ask(Question::List(Kind::Tool), object! {}));
@@ -295,7 +298,8 @@ impl Survey {
             }
         }
         let snapshot = snapshot_text(self.version.as_deref(), Some(&self.instructions), &self.tools, &entries);
-        // Some servers announce a change with every list. Two equal readings in a row are proof enough.
+        // Some servers announce a change with every list. So a list also counts as settled when two readings in a row
+        // are equal.
         if !std::mem::take(&mut self.list_changed) || self.previous.as_ref() == Some(&snapshot) {
             let Some(challenge) = self.gate.as_mut().map(Gate::challenge) else {
                 return Ok(Step { snapshot: Some(snapshot), ..Step::default() });
@@ -323,7 +327,8 @@ impl Question {
     }
 }
 
-/// A line that a lenient client might still read as a message cannot be skipped as a banner.
+/// Whether an unreadable line looks like JSON-RPC. A lenient client might act on such a line, so it must not be skipped
+/// as a start-up banner.
 fn claims_to_be_message(bytes: &[u8]) -> bool {
     let text = String::from_utf8_lossy(bytes);
     text.trim_start_matches('\u{feff}').trim_start().starts_with(['{', '[']) && text.contains("\"jsonrpc\"")
@@ -334,7 +339,7 @@ fn offers_stateless(discovery: Raw<'_>) -> bool {
     versions.is_some_and(|versions| versions.items().contains(&STATELESS_VERSION.into()))
 }
 
-/// Servers list more tools to a client that declares these.
+/// The capabilities that the survey declares. Some servers list more tools to a client that has these.
 fn capabilities() -> Json<'static> {
     object! {
         "roots" => object! { "listChanged" => true },

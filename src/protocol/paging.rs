@@ -9,7 +9,7 @@ use crate::definitions::snapshot::Kind;
 use crate::protocol::rpc::invalid;
 use crate::{Code, Error, Result};
 
-/// The official client stops at 64.
+/// Stops a list that never ends. For scale, the official client stops at 64 pages.
 const MAX_PAGES: usize = 10_000;
 
 /// One result of `tools/list` or `prompts/list`.
@@ -55,7 +55,7 @@ impl Walk {
         }
         self.entries.extend(page.entries.iter().map(|entry| entry.text().to_owned()));
         let Some(cursor) = page.next_cursor else {
-            // Pages that each keep the limit may pass it together.
+            // Each page may be within the limit on values while the whole list is over it.
             return check_items_value_count(&self.entries).map(|()| None);
         };
         if !self.cursors.insert(sha256_hex(cursor.as_bytes())) {

@@ -1,4 +1,5 @@
-// Changes as lines of text. Everything from a server is revealed, and stands behind a bar where it cannot pass for ours.
+// Changes as lines of text. A server's text has its hidden characters revealed, and is printed behind a bar so that it
+// cannot be mistaken for defseal's own output.
 import { reveal } from "../../core/instance.js";
 import type { Change, Detail, JsonValue, Severity } from "../../core/types.js";
 import { type Group, groupChanges } from "../../review/groups.js";
@@ -28,7 +29,7 @@ function subjectOfGroup({ changes, places, detail }: Group, look: Look): string 
   const [first] = changes;
   const times = places > changes.length ? `, ${count(places, "place")}` : "";
   if (!first || changes.length === 1) return (first ? subjectOf(first) : "") + times;
-  // Which tools went is the whole news of a removal.
+  // For a removal, the tools' names are all there is to report, so list every one.
   const named = look.whole || detail.rule === "definition_removed" ? changes : changes.slice(0, NAMED);
   const names = named.map(({ name }) => reveal(name)).join(", ") + (named.length < changes.length ? ", …" : "");
   return `${count(changes.length, first.kind)} (${names})${times}`;
@@ -71,7 +72,7 @@ function piecesOf({ before, after }: Detail): Piece[] {
   return sides.flatMap(([value, change]) => (value === undefined ? [] : [{ text: textOf(value), change }]));
 }
 
-/** One line's worth of text, in which nothing can be pushed out of sight or pass for a marker. */
+/** Puts text on one line, so that a server cannot push any of it out of sight or imitate the markers of a diff. */
 function flatten(text: string): string {
   return text
     .replace(/\s{12,}/g, (gap) => ` ‹${gap.length} blanks› `)

@@ -1,4 +1,5 @@
-// For a pull request. Outside text stands only inside code, where it can be no link, image, mention or markup.
+// Markdown for a pull request. Text from a server or a file appears only inside code, where it cannot become a link, an
+// image, a mention or markup.
 import { reveal } from "../../core/instance.js";
 import { redact } from "../../core/secrets.js";
 import { describeChanges } from "./changes.js";

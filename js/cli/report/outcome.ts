@@ -93,7 +93,8 @@ export async function report(given: Outcome[], flags: ReportFlags, withServers =
   } else {
     outcomes.forEach(printText);
   }
-  // A finding outranks a server that could not be reached, since a script may retry on that and move on.
+  // A finding decides the exit status even if another server could not be reached. A script may treat "could not run"
+  // as temporary and carry on, and would then miss the finding.
   if (
     outcomes.some(
       ({ status, error }) => status === "failed" || status === "not_pinned" || error?.exitStatus === FINDING,

@@ -52,7 +52,7 @@ function uriOf(file: string): string {
 
 function resultsOf({ subject, status, verdict, changes, file, next }: Outcome, lines: Map<string, number>): Result[] {
   const at = (path: string[]): object[] => {
-    // Something new is placed at the nearest thing that the lock does have.
+    // A new member has no line in the lock, so point at its nearest parent that has one.
     const startLine = path.map((_, cut) => lines.get(path.slice(0, path.length - cut).join("\0"))).find(Boolean) ?? 1;
     return [{ physicalLocation: { artifactLocation: { uri: uriOf(file) }, region: { startLine } } }];
   };

@@ -4,7 +4,7 @@ import { count, warn } from "../output.js";
 
 const NAMED = 5;
 
-/** Warns once for each set of servers, among them one of `servers`, that have tool names in common. */
+/** Warns once for each set of servers that have tool names in common, if the set includes one of `servers`. */
 export function warnOfSharedNames(lock: string, servers: string[]): void {
   const shared = withLock(lock, (opened) => opened.sharedNames());
   const byOwners = new Map<string, string[]>();

@@ -28,7 +28,7 @@ export interface ChannelOptions {
 
 export abstract class Channel {
   readonly link: Link;
-  /** By the id under which the server knows the request. */
+  /** The streams of open requests, keyed by the id under which the server knows each request. */
   protected readonly replies = new Map<string, ReplyStream>();
   readonly #idle: NodeJS.Timeout;
   readonly #onClose: () => void;

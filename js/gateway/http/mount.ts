@@ -15,7 +15,7 @@ export type OpenLink = (caller: Caller, host: Parameters<ChannelOptions["open"]>
 const KNOWN_VERSION = /^\d{4}-\d\d-\d\d$/;
 
 export class Mount {
-  /** By the caller, and the session id or audience. */
+  /** Keyed by the caller together with the session id or, in the stateless era, the audience. */
   readonly channels = new Map<string, Channel>();
   readonly #open: OpenLink;
   readonly #listen: ListenSettings;
@@ -43,7 +43,7 @@ export class Mount {
       const id = randomUUID();
       const session = this.#channel(keyOf(`session ${id}`), caller, Session, response);
       if (session) response.setHeader("Mcp-Session-Id", id);
-      // A client whose first request fails never learns of the session, and would not end it.
+      // If the first request fails, the client never learns the session's id and cannot end it. So end it here.
       response.on("close", () => (response.statusCode === 200 && response.writableFinished) || session?.close());
       return deliver(session, post);
     }

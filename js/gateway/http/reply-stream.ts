@@ -1,10 +1,13 @@
-// The messages for one HTTP response. It becomes an event stream only when it must, so that a lone answer can still carry
-// the server's status; and in the handshake era a client can resume it.
+// The messages for one HTTP response. A single, quick answer is sent as plain JSON, so that it can carry the server's
+// HTTP status. Anything else becomes an event stream, which a client of the handshake era can resume.
 import type { ServerResponse } from "node:http";
 import { backlogOf, onOneLine } from "../../transport/lines.js";
 import type { HttpAnswer } from "../../transport/upstream.js";
 
-/** A slower answer gets its stream, and an event id to resume from, without waiting for it. */
+/**
+ * If the answer takes longer than this, the stream starts without it, so that the client has an event id to resume
+ * from.
+ */
 const STREAM_AFTER_MS = 1000;
 const KEEP_ALIVE_MS = 15_000;
 const MAX_UNREAD_BYTES = 64 * 2 ** 20;
@@ -63,7 +66,8 @@ export class ReplyStream {
     this.isComplete ||= isLast;
     if (isLast && this.#response && !this.#response.headersSent) {
       const challenge = http?.authenticate === undefined ? {} : { "WWW-Authenticate": http.authenticate };
-      // A client would take 404 for the end of its session, and cannot follow the server's redirect.
+      // Pass on the server's error status, with two exceptions. A client with a session would take 404 for the end of
+      // that session, and no client can follow the server's redirect.
       const isRelayed = http && http.status >= 400 && (http.status !== 404 || this.#options.name === undefined);
       this.#response
         .writeHead(isRelayed ? http.status : 200, { "Content-Type": "application/json", ...challenge })

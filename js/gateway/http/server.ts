@@ -21,14 +21,14 @@ type Entrance = Handle<CoreObject<"Entrance">>;
 
 const entranceTo = (listen: ListenSettings): Entrance => new Handle((wasm) => new wasm.Entrance(listen));
 
-/** `listen` with the address of a `--listen` flag over it. */
+/** The `listen` settings, with their address overridden by a `--listen` flag. */
 export function listenAt(flag: string | undefined, listen: ListenSettings = {}): ListenSettings {
   const [, host = listen.host ?? "127.0.0.1", port = listen.port ?? 3100] =
     /^(?:\[?(.*?)\]?:)?(\d+)$/.exec(flag ?? "") ?? [];
   if (flag !== undefined && (!/(^|:)\d+$/.test(flag) || Number(port) > 65535))
     throw new DefsealError("usage", "Give --listen as HOST:PORT.");
   const settings = { ...listen, host: host || "127.0.0.1", port: Number(port) };
-  // An address that would let anyone in is refused now, before any log is opened or server started.
+  // Refuse an address off loopback with no bearer token here, before any log is opened or server started.
   entranceTo(settings).free();
   return settings;
 }

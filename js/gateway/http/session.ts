@@ -5,13 +5,13 @@ import { Channel, type Post } from "./channel.js";
 import { refuse } from "./refuse.js";
 import { ReplyStream } from "./reply-stream.js";
 
-/** Streams whose client left before their end. */
+/** How many streams are kept for resuming after their client has disconnected. */
 const MAX_RESUMABLE = 64;
 /** The first revision whose clients take an event with no data. */
 const PRIMING_SINCE = "2025-11-25";
 
 export class Session extends Channel {
-  /** For what belongs to no request. */
+  /** The standing stream: it carries the server's messages that belong to no request. */
   readonly #standing = new ReplyStream({ name: "0", onEnd: () => this.touch() });
   readonly #resumable = new Map<string, ReplyStream>();
   #streams = 0;
@@ -30,7 +30,7 @@ export class Session extends Channel {
     } else {
       const name = String(++this.#streams);
       const onEnd = (canResume: boolean): void => {
-        // Hanging up is no cancellation in this era, so the request itself goes on.
+        // In the handshake era, disconnecting does not cancel a request, so the request itself goes on.
         if (!canResume) this.#resumable.delete(name);
         this.#dropOldestDetached();
         this.touch();
@@ -66,7 +66,8 @@ export class Session extends Channel {
       own?.send(bytes, true, http);
       return;
     }
-    // A server on stdio does not say which request a message belongs to, and the client may have no standing stream.
+    // A server on stdio does not say which request a message belongs to. If the client has not opened the standing
+    // stream, use the newest request stream that it still reads.
     const open = this.#standing.isAttached
       ? undefined
       : [...this.replies.values()].findLast((stream) => stream.isAttached);

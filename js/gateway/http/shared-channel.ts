@@ -27,7 +27,7 @@ export class SharedChannel extends Channel {
       onEnd: () => {
         this.touch();
         this.#posts.delete(label);
-        // In this era, hanging up is the cancellation.
+        // In the stateless era, a client cancels a request by disconnecting.
         if (this.replies.delete(label)) this.link.abandoned(label);
       },
     });
@@ -48,12 +48,18 @@ export class SharedChannel extends Channel {
     return this.#posts.get(label)?.headers;
   }
 
-  /** One client that does not read must not hold up the others; its stream gives up on it instead. */
+  /**
+   * Never pauses the server: one client that does not read must not hold up the others. Its stream is closed instead,
+   * once too much is unread.
+   */
   override backlog(): undefined {
     return undefined;
   }
 
-  /** A log message from a server on stdio names no request, so it is delivered only while it can mean just one. */
+  /**
+   * A log message from a server on stdio names no request. It is delivered only if exactly one request is open, since
+   * otherwise it could reach the wrong client.
+   */
   #onlyRequest(message: Uint8Array): string {
     const open = [...this.#posts].filter(
       ([, { headers }]) => !headers.some(([, value]) => value === "subscriptions/listen"),
@@ -73,6 +79,6 @@ export class SharedChannel extends Channel {
 }
 
 function errorCodeOf(response: Uint8Array): number {
-  // Those errors are short, and a long result is not worth parsing to find that it is none.
+  // The errors in `STATUSES` are short, so a long response is not parsed to look for one.
   return response.length < 16_384 ? JSON.parse(Buffer.from(response).toString()).error?.code : 0;
 }

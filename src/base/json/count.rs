@@ -1,11 +1,12 @@
-//! Bounds a document's values before a tree is built, where each takes up to 150 bytes.
+//! Limits the number of values in a document before its tree is built. In the tree, each value takes up to 150 bytes.
 
 use crate::{Code, Error, Result};
 
-/// Real catalogs have at most one in 20 bytes, so their size is the limit that they would meet first.
+/// Real catalogs have at most one value in 20 bytes. At that density, a catalog reaches the 64 MiB limit before this
+/// one.
 const MAX_VALUES: usize = 4_000_000;
 
-/// The syntax is the parser's to check.
+/// Refuses a text that has too many values. It does not check the syntax; the parser does.
 pub fn check_value_count(text: &str) -> Result<()> {
     check(text.len(), || count(text))
 }

@@ -10,12 +10,12 @@ use crate::base::hidden::quote;
 use crate::base::text::position_after;
 use crate::{Code, Error, Result};
 
-/// Real definitions reach 25 levels.
+/// The limit on nesting. Real definitions reach 25 levels.
 pub const MAX_DEPTH: usize = 100;
-/// Real catalogs reach 1 MB.
+/// The limit on a document's size. Real catalogs reach 1 MB.
 pub const MAX_BYTES: usize = 64 << 20;
 
-/// Most objects in a schema have no more, so they are allocated once.
+/// Most objects in a schema have at most this many members, so their vector is allocated only once.
 const USUAL_MEMBERS: usize = 4;
 
 pub struct Parsed<'a> {
@@ -211,7 +211,8 @@ impl<'de> Visitor<'de> for Name {
     }
 }
 
-/// Gives one of `serde_json`'s errors our code, and names the usual causes. It tells its errors apart only by text.
+/// Turns an error of `serde_json` into one of ours, and names the usual causes. It matches on the message, because
+/// `serde_json` tells its syntax errors apart only by their text.
 pub(super) fn syntax_error(text: &str, cause: &serde_json::Error) -> Error {
     let message = cause.to_string();
     let reason = message.split(" at line ").next().unwrap_or_default();

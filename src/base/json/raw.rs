@@ -1,4 +1,5 @@
-//! JSON read one level at a time, so that a fault in one part leaves the rest readable and original bytes survive.
+//! Reads JSON one level at a time. A fault in one part leaves the rest readable, and each part keeps its original
+//! bytes.
 
 use std::borrow::Cow;
 use std::fmt;
@@ -137,7 +138,8 @@ impl<'a> RawObject<'a> {
     }
 }
 
-/// `known` is ASCII. Four other characters fold to ASCII letters.
+/// Compares two names whatever their case. `known` must be ASCII. `name` need not be: four non-ASCII characters fold to
+/// ASCII letters.
 pub fn same_ignoring_case(name: &str, known: &str) -> bool {
     let fold = |character: char| match character {
         '\u{17f}' => 's',

@@ -1,4 +1,5 @@
-//! Finds the first fault, left to right. The tree's parser finds a repeated name only at the end of its object.
+//! Finds the first fault in a JSON text, left to right. The parser in `parse.rs` cannot do that, because it notices a
+//! repeated name only at the end of the object.
 
 use std::cell::Cell;
 use std::collections::BTreeSet;

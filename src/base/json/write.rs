@@ -9,7 +9,7 @@ use super::{Json, MAX_SAFE_INTEGER};
 pub struct Writer<'s> {
     pub bytes: Vec<u8>,
     source: &'s [u8],
-    /// Whether a number was written on which languages disagree.
+    /// Whether an integer was written that languages read differently: see `is_unsafe_integer`.
     pub saw_unsafe_integer: bool,
 }
 
@@ -40,7 +40,7 @@ impl<'s> Writer<'s> {
     }
 
     pub fn value(&mut self, value: &Json<'_>) {
-        // Most values are strings, and this spares them a call.
+        // Most values are strings. Handling them here saves a function call for each.
         if let Json::String(text) = value { self.string(text) } else { self.any_value(value) }
     }
 
@@ -93,7 +93,8 @@ impl<'s> Writer<'s> {
         // A string that the parser borrowed has no escapes, and stands in the source between its quotes.
         let opening_quote = text.as_ptr().addr().wrapping_sub(self.source.as_ptr().addr()).wrapping_sub(1);
         let quoted_length = text.len() + 2;
-        // In wasm a copy of unknown length is a call out of the module, so short strings are copied at a fixed one.
+        // In wasm, a copy whose length is not known at compile time is a call out of the module. So a short string is
+        // copied as a block of fixed length.
         match self.source.get(opening_quote..).and_then(<[u8]>::first_chunk::<32>) {
             Some(block) if quoted_length <= block.len() => {
                 let end = self.bytes.len() + quoted_length;

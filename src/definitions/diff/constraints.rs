@@ -53,7 +53,8 @@ pub(super) fn direction(keyword: &str, sides: Sides<'_>) -> Option<Direction> {
 fn types<'v>(value: Option<&'v Json<'v>>) -> Option<Vec<&'v str>> {
     let Some(value) = value else { return Some(TYPES.to_vec()) };
     let listed = value.as_array().unwrap_or(std::slice::from_ref(value));
-    // Repeats could carry a message in the order of known words.
+    // A longer list must repeat a type. A server could spell a message for the model in the order of the repeats, so
+    // such a list counts as not understood.
     (listed.len() <= TYPES.len()).then_some(())?;
     listed.iter().map(|kind| kind.as_str().filter(|kind| TYPES.contains(kind))).collect()
 }
@@ -68,7 +69,8 @@ pub(super) fn is_reordering(sides: Sides<'_>) -> bool {
     matches!(sides, (Some(Json::Array(old)), Some(Json::Array(new))) if old.len() == new.len() && counted(old) == counted(new))
 }
 
-/// The items that came and those that went. `None` if that is not the whole difference: there is none, or items repeat.
+/// The items that were added, and those that were removed. `None` if these do not describe the difference, because
+/// nothing was added or removed or because an item repeats.
 pub(super) fn added_and_removed<'v>(old: &'v [Json<'v>], new: &'v [Json<'v>]) -> Option<[Vec<&'v Json<'v>>; 2]> {
     let missing_from = |other: &[Json<'_>], list: &'v [Json<'v>]| {
         let mut known = BTreeSet::new();

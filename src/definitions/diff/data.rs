@@ -5,7 +5,8 @@ use std::cmp::Ordering;
 use super::{Detail, Details, Rule, Severity};
 use crate::base::json::{Json, compare_names, pointer};
 
-/// Each detail holds its whole pointer. Below a longer one, a value is reported in one piece.
+/// In bytes. Each detail stores its whole pointer, so the comparison stops descending at a longer pointer and reports
+/// the value there in one piece.
 pub(super) const MAX_POINTER: usize = 1024;
 
 /// A value before and after; either may be absent.

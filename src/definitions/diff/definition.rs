@@ -57,7 +57,7 @@ fn annotations(place: &str, sides: Sides<'_>, details: &mut Details) {
             Detail::new(&place, Rule::AnnotationChanged, Severity::Major).saying(message).showing(values.0, values.1),
         );
     });
-    // An empty object came or went.
+    // No detail was found, so an empty object was added or removed. That is still a difference to report.
     if details.len() == count {
         data::compare(place, sides, Some(Rule::AnnotationChanged), details);
     }

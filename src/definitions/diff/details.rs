@@ -1,9 +1,10 @@
-//! Collects one definition's details. Each holds its whole pointer, so unbounded they could outgrow the wasm's memory.
+//! Collects the details of one changed definition, up to a limit. Each detail stores its whole pointer, so without a
+//! limit they could outgrow the wasm's memory.
 
 use super::{Detail, Rule, Severity};
 use crate::base::json::Json;
 
-/// Rewriting every description of the largest real catalog makes 4,450 in all.
+/// Limits on the number of details. For scale, rewriting every description of the largest real catalog makes 4,450.
 const MAX_IN_DEFINITION: usize = 10_000;
 const MAX_IN_COMPARISON: usize = 100_000;
 
@@ -51,7 +52,8 @@ impl Details {
         (self.kept.len() == self.count).then_some(&self.kept)
     }
 
-    /// The details, worst first. If there are too many, one shows the whole definition, after the first critical one.
+    /// The details, worst first. If there are too many, the list has only the first critical detail, if any, and then
+    /// one detail that shows the whole definition.
     pub fn listed(self, old: Option<&Json<'_>>, new: &Json<'_>, room: &mut Room) -> Vec<Detail> {
         match self.worst {
             Some(worst) if self.count > room.0.clamp(1, MAX_IN_DEFINITION) => {

@@ -7,7 +7,7 @@ use crate::base::json::{Json, pointer};
 
 pub(crate) fn new_hidden_text(old: Option<&Json<'_>>, new: &Json<'_>) -> Details {
     let mut details = Details::default();
-    // Nearly every definition has none, and is spared building pointers.
+    // Nearly every definition has no hidden characters. Check that first, to avoid building a pointer for each string.
     if has_text(new, &|text| !hidden::find(text).is_empty()) {
         search("", old, new, &mut details);
     }

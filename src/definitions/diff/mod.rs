@@ -98,7 +98,7 @@ impl Change {
 /// How two catalogs differ, worst first.
 pub fn diff(before: &Snapshot, after: &Snapshot) -> Vec<Change> {
     let (mut changes, room) = (Vec::new(), &mut Room::default());
-    // A definition with no digest cannot be compared, but it still counts when it goes. Those are listed last.
+    // A definition with no digest cannot be compared, but its removal is still a change. Such removals are listed last.
     let mut unreadable_and_gone = Vec::new();
     for (&kind, now) in &after.sections {
         let earlier = before.sections.get(&kind);
@@ -154,7 +154,7 @@ pub(crate) fn smallest_change<'d>(
 }
 
 fn removal(kind: Kind, name: &str, old: Option<&Definition>) -> Change {
-    // Instructions are text, and may have held a caution.
+    // Removing instructions matters more than removing a tool: they may have held a warning that the model needs.
     let detail = match kind {
         Kind::Instructions => {
             Detail::new("", Rule::DefinitionRemoved, Severity::Major).showing(old.map(|old| &old.json), None)

@@ -49,7 +49,7 @@ impl FromStr for Severity {
 coded_enum! {
     /// The stable name of what happened at one place. `docs/review.md` gives each rule's severity.
     Rule,
-    /// The rule in a sentence, for a detail that has no more to say.
+    /// The rule in a sentence. It is the message of a detail that has no message of its own.
     in_words;
 
     HiddenCharacters "hidden_characters" "The text has characters that a model reads and a person does not see."

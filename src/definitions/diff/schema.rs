@@ -36,9 +36,10 @@ pub(super) fn compare<'v>(place: &str, old: &'v Json<'v>, new: &'v Json<'v>, det
         details: Details::default(),
     };
     comparison.schema(place, (Some(old), Some(new)), false);
-    // Resolving is costly, and changed text alone is no refactor.
+    // Resolving references is costly. Try it only if a detail is worse than minor and is not merely changed text, which
+    // no refactor would explain.
     let may_be_refactor = |detail: &Detail| detail.severity > Severity::Minor && detail.rule != Rule::TextChanged;
-    // A reference that now names another definition tells the model something else, however alike the two are.
+    // A `$ref` that names another target is never a refactor: the model reads the name, however alike the targets are.
     let retargets = |detail: &Detail| detail.rule == Rule::TextChanged && detail.pointer.ends_with("/$ref");
     let found = comparison.details.all().unwrap_or_default();
     let may_be_refactor = found.iter().any(may_be_refactor) && !found.iter().any(retargets);
@@ -53,7 +54,8 @@ fn resolve_alike(old: &Json<'_>, new: &Json<'_>) -> bool {
     resolved_digest(old).is_some_and(|digest| resolved_digest(new) == Some(digest))
 }
 
-/// Resolving hides the names of definitions, which a model still reads, and what a pointer inside data means.
+/// Grades a change after which the schema resolves as before. It can still be major, because resolving hides two
+/// things: the names under `$defs`, which a model reads, and what a pointer inside data refers to.
 fn refactor<'v>(place: &str, old: &'v Json<'v>, new: &'v Json<'v>) -> Detail {
     let mut known = BTreeSet::new();
     each_text(old, &mut |text| known.extend([text]));
@@ -83,7 +85,8 @@ fn any_keyword(schema: &Json<'_>, wanted: &dyn Fn(&str, &Json<'_>) -> bool) -> b
     })
 }
 
-/// It looks into data too, since a reference can make a schema of it.
+/// Whether a reference lies under an `INVERTING` keyword. Data is searched too, since a `$ref` can point into data and
+/// so use it as a schema.
 fn refers_from_inverted(value: &Json<'_>, inverted: bool) -> bool {
     value.items().iter().any(|item| refers_from_inverted(item, inverted))
         || value.members().any(|(name, member)| {
@@ -106,7 +109,8 @@ fn is_current_dialect(uri: Option<&Json<'_>>) -> bool {
 struct Comparison<'v> {
     root: &'v Json<'v>,
     dialect_matters: Option<bool>,
-    /// Then any part of the schema may be used under `not`, and no tightening is surely one.
+    /// Whether a reference lies under an `INVERTING` keyword. If so, any part of the schema may be used under `not`,
+    /// where a tighter constraint makes the whole accept more.
     refers_from_inverted: bool,
     details: Details,
 }
@@ -126,7 +130,8 @@ impl<'v> Comparison<'v> {
         });
     }
 
-    /// Returns whether a rule accounted for the difference. What none does is not understood.
+    /// Compares one keyword, and returns whether a rule accounted for the difference. If no rule did, the difference
+    /// counts as not understood.
     fn keyword(
         &mut self,
         place: &str,
@@ -221,7 +226,7 @@ impl<'v> Comparison<'v> {
         {
             let (was_parameter, is_parameter) = (has_parameter(old, name), has_parameter(new, name));
             let (rule, severity, how) = match (is_added, was_parameter, is_parameter) {
-                // The parameter's own detail says it.
+                // The parameter itself was added or removed, and the detail for that already covers this.
                 (true, false, true) | (false, true, false) => continue,
                 (true, true, _) => (Rule::NowRequired, self.tightening(inverted), "now"),
                 (true, false, false) => (Rule::NowRequired, Severity::Major, "now"),
@@ -229,7 +234,8 @@ impl<'v> Comparison<'v> {
             };
             let message =
                 format!("{} is {how} required.", quote(&name.as_str().map_or_else(|| name.canonical(), Into::into)));
-            // A message cuts a long name short, and a name that is no parameter is shown nowhere else.
+            // Show the name in full if it is new: the message cuts a long name short, and a required name that is not a
+            // parameter appears in no other detail.
             let unseen = Some(name).filter(|_| is_added && !was_parameter);
             self.details.push(Detail::new(place, rule, severity).saying(message).showing(None, unseen));
         }

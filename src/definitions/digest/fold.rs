@@ -69,7 +69,8 @@ impl<'t> Fold<'t> {
             }
             let digest = if group.digests.len() > 1 {
                 report(FindingCode::DuplicateName);
-                // A heap sort is a fraction of the code of `sort`, and this path is rare.
+                // A heap sort compiles to much less code than `sort`. Speed hardly matters, since duplicate names are
+                // rare.
                 labelled("duplicates", &BinaryHeap::from(group.digests).into_sorted_vec())
             } else {
                 group.digests.pop().unwrap_or_default()

@@ -9,7 +9,7 @@ use crate::{Code, Error, Result};
 
 const MAX_OPEN_REFERENCES: usize = 100;
 const MAX_EXPANSION: usize = 16 << 20;
-/// The tool is level 1.
+/// The nesting level of the input schema. The tool around it is level 1.
 const ROOT_LEVEL: usize = 2;
 /// Siblings of a `$ref` that only annotate, and so mean the same inside the target.
 const MERGEABLE: [&str; 9] =
@@ -55,8 +55,8 @@ fn check_level(level: usize) -> Result<()> {
 
 struct Resolver<'g, 's> {
     graph: &'g Graph<'s>,
-    /// Each node's result, and how many references were open at once inside it. Followed naively, they take
-    /// exponential time.
+    /// Each node's result, and how many references were open at once inside it. Without this cache, following
+    /// references can take exponential time.
     done: Vec<Option<(Resolved<'s>, usize)>>,
     numbers: Vec<Option<usize>>,
     numbered: Vec<usize>,
@@ -66,7 +66,8 @@ struct Resolver<'g, 's> {
 }
 
 impl<'s> Resolver<'_, 's> {
-    /// `level` is the least at which the result can stand. It bounds the recursion; the exact check comes last.
+    /// Resolves one schema. `level` is a lower bound on how deep the result will be nested. It only limits the
+    /// recursion; the exact depth is checked at the end.
     fn schema(&mut self, node: usize, level: usize) -> Result<Resolved<'s>> {
         if let Some((resolved, opens)) = self.done[node].clone() {
             self.note_open(self.open + opens)?;

@@ -18,7 +18,8 @@ enum Shape<'s> {
     Text(String),
     Array(Vec<Resolved<'s>>),
     Object(Members<'s>),
-    /// An object and members that it lacks. Copying it for each reference would take quadratic memory.
+    /// A shared object, plus members that it does not have. Copying the object for each reference would take quadratic
+    /// memory.
     Extended(Resolved<'s>, Members<'s>),
 }
 

@@ -9,10 +9,11 @@ use rand_chacha::rand_core::SeedableRng;
 use super::PublicKey;
 use crate::base::hash::sha256;
 
-/// Larger batches are no faster for each signature.
+/// A batch is full at this many signatures. A larger one takes no less time for each signature.
 const FULL_COUNT: usize = 4096;
 const FULL_BYTES: usize = 4 << 20;
-/// A batch that fails is cut into this many, and fewer than this are checked one by one.
+/// A batch that fails is split into this many parts, which are checked again. Fewer signatures than this are checked
+/// one by one.
 const PARTS: usize = 16;
 
 /// Signed messages, each with a tag by which the caller knows it.
@@ -56,7 +57,8 @@ impl<T: Copy> SignatureBatch<T> {
 
     fn sift(&mut self, entries: &[(Range<usize>, T)], keys: &[PublicKey], failures: &mut Vec<T>) {
         let mut rest = entries;
-        // Checking the first alone also finds the key for the others.
+        // Check the first signature alone. That finds the key that signed it, under which the rest are tried as a
+        // batch.
         while let Some(((place, tag), others)) = rest.split_first() {
             rest = others;
             if !self.verify_one(place, keys) {
@@ -83,7 +85,8 @@ impl<T: Copy> SignatureBatch<T> {
             let Some((signature, message)) = self.signed(place) else { return false };
             verifier.queue((key.0.into(), signature, message));
         }
-        // The weights must be unknown to whoever chose the signatures. A hash of all of them is, and needs no randomness.
+        // The batch's weights must be unpredictable to whoever chose the signatures. Deriving them from a hash of the
+        // whole batch achieves that without a source of randomness.
         let lengths: Vec<u8> = entries.iter().flat_map(|(place, _)| (place.end as u64).to_le_bytes()).collect();
         let seed = sha256(&[key.to_bytes(), sha256(&self.transcript), sha256(&lengths)].concat());
         verifier.verify(ChaCha20Rng::from_seed(seed)).is_ok()

@@ -21,7 +21,7 @@ const MAX_KEY_FILE: usize = 64 << 10;
 enum Material {
     Public([u8; 32]),
     Private(PrivateKey),
-    /// Hex and raw bytes do not say which half they are.
+    /// Hex or raw bytes, which do not say whether they are a public or a private key.
     Either([u8; 32]),
 }
 

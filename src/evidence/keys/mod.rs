@@ -34,7 +34,8 @@ pub struct Keyring {
     pub secrets: Vec<HmacSecret>,
 }
 
-/// Decompressing alone would accept a y that is not reduced, and a signed zero.
+/// Decodes a point only from its canonical encoding. Decompressing alone would also accept a y that is not reduced, and
+/// a signed zero.
 fn canonical_point(bytes: &[u8; 32]) -> Option<EdwardsPoint> {
     CompressedEdwardsY(*bytes).decompress().filter(|point| point.compress().as_bytes() == bytes)
 }

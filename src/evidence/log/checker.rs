@@ -7,14 +7,14 @@ use crate::base::hash::is_lower_hex;
 use crate::base::json::Writer;
 use crate::evidence::keys::{Keyring, SignatureBatch};
 
-/// The member of `extensions` that marks a record as ours, and holds the version of what is beside it.
+/// The member of `extensions` that marks a record as written by defseal. Its value is the version of the other members.
 pub(super) const OUR_MARK: &str = "defseal";
 
-/// What a sound line's extensions are.
+/// The state of the `extensions` of a line that passed its checks.
 #[derive(Clone, Copy, PartialEq)]
 pub(super) enum Extensions {
     None,
-    /// There is a digest, and nothing to compare it with.
+    /// The record has an `extensionsDigest`, but no `extensions` to compare it with.
     Absent,
     Foreign,
     Ours,
@@ -39,7 +39,8 @@ impl Checker {
         Self { keys, batch: SignatureBatch::new(), scratch: Writer::default() }
     }
 
-    /// An Ed25519 signature is only queued under `line`; [`Checker::bad_signatures`] gives its verdict.
+    /// Checks one line. An Ed25519 signature is not verified yet, but queued under `line` for a batch;
+    /// [`Checker::bad_signatures`] gives the result.
     pub fn check(&mut self, record: &Record<'_>, line: u64) -> Result<Extensions, Flaw> {
         let signature = record.get("attestation").filter(|text| text.text() != "\"\"").ok_or(Flaw::SignatureMissing)?;
         record.write_signing_bytes(&mut self.scratch).map_err(|_| Flaw::Unsignable)?;

@@ -10,7 +10,7 @@ pub(super) fn write_compact(writer: &mut Writer<'_>, value: Raw<'_>, keep_lone_s
     write_level(writer, value, keep_lone_surrogates, 1)
 }
 
-/// Most values are spelled already as they would be written.
+/// Whether the text is already as `JSON.stringify` would write it. Most values are, and need no rewriting.
 fn is_compact(text: &str) -> bool {
     match text.as_bytes() {
         [b'"', ..] => !text.contains('\\'),

@@ -42,8 +42,8 @@ pub(crate) fn arguments_digest(arguments: &Json<'_>) -> String {
     sha256_tagged(if arguments.is_null() { "{}".to_owned() } else { arguments.canonical() }.as_bytes())
 }
 
-/// The same, from their text. Half an emoji in an argument is the server's business, so arguments with no canonical
-/// form are hashed as they were sent; only a repeated name is refused.
+/// The same digest, from the arguments' text. Arguments with no canonical form, such as those with a lone surrogate,
+/// are hashed as they were sent, because it is for the server to judge them. Only a repeated name is refused.
 pub(crate) fn raw_arguments_digest(arguments: Option<Raw<'_>>) -> Result<String> {
     let arguments = arguments.unwrap_or(Raw::new("null"));
     match arguments.parse() {
@@ -56,7 +56,7 @@ pub(crate) fn raw_arguments_digest(arguments: Option<Raw<'_>>) -> Result<String>
 pub(super) fn drafts<'a>(mut event: Json<'a>, key_id: &dyn Fn() -> String) -> Result<Vec<Json<'a>>> {
     let check = |shape: Shape, event: &Json<'_>| shape.check(event, Code::InvalidArgument);
     check(EVENT, &event)?;
-    // Whatever the event, these two are never written.
+    // Arguments and results are never written to the log, whatever the event.
     let (arguments, result) = (event.take("arguments").unwrap_or_default(), event.take("result").unwrap_or_default());
     let name = event.text("event").to_owned();
     match name.as_str() {
@@ -108,8 +108,9 @@ fn as_call(method: String, mut event: Json<'_>) -> Json<'_> {
     call
 }
 
-/// A drift record, then the definitions behind it. They are kept as canonical text, since `extensions` cannot hold
-/// fractions; an event may also give them so, as `previousText` and `currentText`.
+/// The records for a drift: a `tool_drift` record, then one that holds the definitions. The definitions are stored as
+/// canonical text, since `extensions` cannot hold fractions. An event may give that text directly, as `previousText`
+/// and `currentText`.
 fn drift(mut event: Json<'_>) -> Result<Vec<Json<'_>>> {
     let kind = Kind::named(event.text("kind")).unwrap_or(Kind::Tool);
     let mut sides = Object::default();

@@ -78,7 +78,8 @@ impl RecordKind {
         }
     }
 
-    /// The members of a line in the order written, which is the signed order but for a call's last few.
+    /// The members of a line, in the order in which they are written. That is also the signed order, except for the
+    /// last few members of a call.
     pub fn written_members(self) -> impl Iterator<Item = &'static str> {
         let tail: &[&str] = if self == Self::Call {
             &["extensionsDigest", "extensions", "aiInvocation", "parties", "previousHash"]
@@ -133,7 +134,8 @@ impl<'a> Record<'a> {
         self.get(name)?.parse().ok()?.as_u64()
     }
 
-    /// The hash that this record names as the one before it. A break's `previousHash` would be unsigned.
+    /// The hash that this record names as the line before it. A break uses `priorHead` for this, because its signature
+    /// does not cover `previousHash`.
     pub fn link(&self) -> Option<Cow<'a, str>> {
         if self.kind == RecordKind::Break {
             self.text("priorHead").filter(|head| head != GENESIS)
@@ -165,7 +167,8 @@ impl<'a> Record<'a> {
         Ok(())
     }
 
-    /// Whether any member is held only by the next line's link.
+    /// Whether the record has a member that its signature does not cover. Only the next line's link protects such a
+    /// member.
     pub fn has_unsigned_members(&self) -> bool {
         self.members.iter().any(|(name, _)| match name {
             "attestation" => false,

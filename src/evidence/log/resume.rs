@@ -1,4 +1,4 @@
-//! Carries on a log that is there already. A tail that does not verify is never signed onto.
+//! Continues an existing log. If the end of the log does not verify, nothing is added to it.
 
 use serde::Serialize;
 
@@ -18,7 +18,8 @@ pub struct Ending {
     pub torn: usize,
     /// The last record is whole but for its line feed.
     pub needs_line_feed: bool,
-    /// Parts of the last record are covered by no signature, and the next link would vouch for them. Record a `recovery`.
+    /// The last record has members that no signature covers. The next line's link would make them look authentic, so
+    /// record a `recovery` that says so.
     pub is_unsealed: bool,
 }
 
@@ -39,8 +40,8 @@ fn split_ending(tail: &[u8]) -> (&[u8], Ending) {
 }
 
 impl LogWriter {
-    /// Takes up the chain from the last bytes of a log, verifying all since its last checkpoint. `None` asks for more
-    /// of it; `is_all` says that there is no more.
+    /// Continues a log from its last bytes, and verifies everything since its last checkpoint. Returns `None` if `tail`
+    /// is too short for that: call again with more. `is_all` says that `tail` is the whole log.
     pub fn resume(&mut self, tail: &[u8], is_all: bool) -> Result<Option<Ending>> {
         let (whole, ending) = split_ending(tail);
         let first_end = whole.iter().position(is_line_end).filter(|_| !is_all);
@@ -50,7 +51,8 @@ impl LogWriter {
             lines.push(line);
             let record = checker::read(line).map_err(unverified)?;
             let link = record.link().unwrap_or_default();
-            // A checkpoint that ends the log vouches for the line before it, so that one is checked too.
+            // If the last line is a checkpoint, go on to the checkpoint before it, so that the line that it links to is
+            // verified too.
             if link == GENESIS || (lines.len() > 1 && matches!(record.kind, RecordKind::Checkpoint | RecordKind::Break))
             {
                 return self
@@ -107,7 +109,8 @@ impl LogWriter {
     }
 }
 
-/// A file of one unfinished line is a log only if it starts like one; any other file is not ours to touch.
+/// Whether a text starts as a record does. A file that holds only one unfinished line is repaired only then; otherwise
+/// it may not be a log, and must be left alone.
 fn is_start_of_record(text: &[u8]) -> bool {
     !is_blank(text) && text.iter().zip(br#"{"id":""#).all(|(byte, expected)| byte == expected)
 }

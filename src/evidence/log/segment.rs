@@ -1,4 +1,5 @@
-//! One file of a log, checked by itself. What depends on the files before it is kept for later.
+//! Checks one file of a log by itself. Checks that depend on earlier files are left to `verify.rs`, with the facts that
+//! they need.
 
 use super::checker::{self, Checker, Extensions};
 use super::lines::{BYTE_ORDER_MARK, is_blank};
@@ -18,7 +19,8 @@ pub(super) struct Mark {
     pub run: Run,
 }
 
-/// The checkpoints that follow a mark and count on from it correctly. Only their sum is kept, so memory stays flat.
+/// The checkpoints after a mark whose counts are correct. Only their totals are kept, so that memory does not grow with
+/// the log.
 #[derive(Default)]
 pub(super) struct Run {
     pub checkpoints: u64,
@@ -63,7 +65,7 @@ impl Segment {
         self.problems.len() >= MAX_REMARKS
     }
 
-    /// `heads` are the hashes by which the kept head is recognised.
+    /// Takes one line. `heads` are the hashes that identify the head that the user kept.
     pub fn add(&mut self, line: Option<&[u8]>, checker: &mut Checker, heads: &[String]) {
         if self.has_given_up() {
             return;

@@ -13,9 +13,11 @@ use crate::base::json::{Json, object};
 use crate::base::store::{FileEnd, GrowingFile, in_turn};
 use crate::base::time::Clock;
 
-/// Holds a hundred ordinary records, and so usually the last checkpoint.
+/// How much of the log's end is read at first. It holds a hundred ordinary records, the default interval between
+/// checkpoints, and so usually the last checkpoint.
 const FIRST_TAIL_BYTES: u64 = 128 << 10;
-/// A line ends with its signature, so this much of its end tells it from any other line.
+/// How many of the last bytes written are remembered. A line ends with its signature, so these tell it from any other
+/// line.
 const RECOGNISED_BYTES: usize = 32;
 
 /// What is added to a log.
@@ -86,7 +88,8 @@ impl SharedLog {
 
     /// Writes lines at the end of the file, over its last `torn` bytes.
     fn write(&mut self, end: FileEnd, torn: u64, addition: Addition, items: &[&[u8]]) -> Result<FileEnd> {
-        // Making a line moves the writer on. If the line is then not written, the next turn must read the file again.
+        // Making a line advances the writer's position. If the write then fails, the next turn must read the file
+        // again.
         self.bookmark = None;
         let timestamp = self.clock.timestamp();
         let now = Moment { timestamp: &timestamp, milliseconds: self.clock.milliseconds() };
@@ -185,8 +188,8 @@ impl SharedLog {
         })
     }
 
-    /// Keeps the unfinished line that a crash left in a file of its own, and writes a record of that in its place.
-    /// One write does both, so the line is never gone without a record.
+    /// Repairs the unfinished line that a crash left: it is copied to a file of its own, and a `recovery` record
+    /// replaces it. A single write removes the line and adds the record, so the line is never gone without a record.
     fn replace_torn_line(&mut self, end: FileEnd, length: u64) -> Result<FileEnd> {
         self.bookmark = None;
         let line = self.file.read(end.size.saturating_sub(length), end.size)?;

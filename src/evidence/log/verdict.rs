@@ -76,7 +76,7 @@ pub struct LogVerdict {
     pub records: u64,
     /// The hash of the last line.
     pub head: Option<String>,
-    /// What fails the log, in the chain's order.
+    /// What makes the log fail, in the log's order.
     #[cfg_attr(feature = "js", tsify(type = "LogRemark[]"))]
     pub problems: Vec<Remark>,
     /// What a reader should know.

@@ -20,7 +20,7 @@ pub struct LogVerifier {
     reader: LineReader,
     current: Segment,
     files: Vec<Segment>,
-    /// The hashes by which the kept head is recognised; none if it was given and is not valid.
+    /// The hashes that identify the head that the user kept. The list is empty if a head was given and is not valid.
     heads: Option<Vec<String>>,
 }
 
@@ -97,7 +97,8 @@ pub fn last_record(tail: &[u8]) -> Option<&[u8]> {
         .find(|line| checker::read(line).is_ok_and(|record| record.get("attestation").is_some()))
 }
 
-/// A head may have been through a formatter, so it is also recognised in the form that writers use.
+/// The hashes that identify a kept head. A formatter may have changed the saved record, so it is also hashed in the
+/// form that log writers use.
 fn head_hashes(file: &[u8], checker: &mut Checker) -> Option<Vec<String>> {
     let text = decode_file(file).ok()?;
     let text = text.trim();
@@ -139,7 +140,7 @@ fn chain_order(files: &[Segment]) -> Vec<(usize, &Segment)> {
     order
 }
 
-/// Follows the chain from file to file, checking the joints and the checkpoints' counts.
+/// Follows the log from file to file. It checks the link at the start of each file, and the checkpoints' counts.
 #[derive(Default)]
 struct Walk<'s> {
     problems: Vec<Remark>,
@@ -147,7 +148,7 @@ struct Walk<'s> {
     head: Option<&'s str>,
     sequence: u64,
     count: u64,
-    /// All the lines so far, which no restart can count past.
+    /// The number of lines so far. A writer that miscounts after a restart cannot claim more than this.
     lines: u64,
     ours: bool,
     /// Records are known to be missing, so the next count cannot be judged.
@@ -203,7 +204,8 @@ impl<'s> Walk<'s> {
         if has_gap || claim == (Some(expected.0), Some(expected.1)) {
             return None;
         }
-        // On a restart upstream counts the lines in the log's last 8 KiB, or takes an old count from its state file.
+        // On a restart, mcp-audit-gateway counts the lines in the log's last 8 KiB, or takes an old count from its
+        // state file.
         let is_within_reach =
             |claimed: Option<u64>| claimed.is_some_and(|claimed| (1..=lines_before).contains(&claimed));
         let may_be_restart =

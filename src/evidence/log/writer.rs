@@ -1,4 +1,4 @@
-//! Signs records onto a chain. The caller stores the lines, and keeps other writers out meanwhile.
+//! Makes the signed lines of a log. The caller stores them, and keeps other writers out meanwhile.
 
 use std::borrow::Cow;
 
@@ -47,7 +47,7 @@ pub struct Moment<'a> {
     pub milliseconds: f64,
 }
 
-/// Where the chain stands.
+/// Where the log stands: its last line's hash, and its counts.
 #[derive(Clone)]
 pub(super) struct Position {
     pub head: String,
@@ -149,7 +149,7 @@ impl LogWriter {
     /// How long until time alone makes a checkpoint due.
     pub fn milliseconds_to_checkpoint(&mut self, now: f64) -> Option<f64> {
         let Position { sequence, uncovered, .. } = self.position;
-        // Any writer's checkpoint starts the wait afresh.
+        // A checkpoint restarts the wait, even if another process wrote it.
         let running = self.uncovered_since.filter(|(after, _)| *after == sequence);
         self.uncovered_since = (uncovered > 0).then(|| running.unwrap_or((sequence, now)));
         Some((self.uncovered_since?.1 + self.cadence.milliseconds? - now).max(0.0))
@@ -192,7 +192,7 @@ impl LogWriter {
         Ok(line + "\n")
     }
 
-    /// A member's JSON text. Those that describe the chain are the writer's own, whatever the draft says.
+    /// A member's JSON text. The link and the counts always come from the writer, whatever the draft says.
     fn member<'d>(&mut self, draft: &Record<'d>, name: &str, now: Moment<'_>) -> Result<Option<Cow<'d, str>>> {
         let Position { head, sequence, count, .. } = &self.position;
         let unless_zero = |number: u64| (number > 0).then(|| number.to_string());
@@ -227,7 +227,8 @@ impl LogWriter {
     }
 }
 
-/// Under Node 24, upstream's verifier ends a line at these two. The signing bytes keep them raw.
+/// Escapes U+2028 and U+2029, at which mcp-audit-gateway's verifier ends a line under Node 24. The bytes that are
+/// signed keep them unescaped.
 pub(super) fn escape_line_separators(line: &str) -> Cow<'_, str> {
     if line.is_ascii() {
         line.into()

@@ -38,11 +38,12 @@ pub enum Decision {
 
 struct Cached {
     manifest: Manifest,
-    /// The digest of the served tool that it has been found to describe.
+    /// The digest of the served tool that this manifest has already been matched with, if any.
     matched: Option<String>,
 }
 
-/// The manifests that one connection has proved. Nothing ever falls back to them once an exchange has failed.
+/// The manifests that the server has proved on one connection. After an exchange fails, the earlier ones are never used
+/// again.
 pub struct Gate {
     trust: Trust,
     endpoint: String,
@@ -51,7 +52,7 @@ pub struct Gate {
     cache: BTreeMap<String, Cached>,
     /// Why the last exchange failed, if it did.
     failure: Option<Refusal>,
-    /// The wall clock less the monotonic one, at its greatest.
+    /// The greatest difference seen between the wall clock and the monotonic clock.
     offset: f64,
 }
 
@@ -103,7 +104,8 @@ impl Gate {
         self.cache.clear();
     }
 
-    /// Unix seconds that neither setting the clock back nor a suspend can lower.
+    /// The time in Unix seconds: the later of the wall clock and an earlier reading advanced by the monotonic clock. So
+    /// neither setting the clock back nor a suspend makes a manifest look fresher.
     fn now(&mut self, time: Time) -> f64 {
         self.offset = self.offset.max(time.wall - time.monotonic);
         if self.is_set_back(time) {
@@ -112,7 +114,8 @@ impl Gate {
         time.wall.max(time.monotonic + self.offset) / 1000.0
     }
 
-    /// A millisecond's allowance keeps the two clocks' rounding from counting when no skew is allowed.
+    /// Whether the wall clock has been set back by more than the allowed skew. The extra 2 ms absorb the rounding of
+    /// the two clocks, which would otherwise count when no skew is allowed.
     fn is_set_back(&self, time: Time) -> bool {
         time.monotonic + self.offset - time.wall > self.trust.max_skew * 1000.0 + 2.0
     }
@@ -141,7 +144,8 @@ impl Gate {
         let proved_at =
             self.trust.check_proof(&proof, &nonce.ok_or(Refusal::NonceMismatch)?, &self.endpoint, &texts)?;
 
-        // A clock that was put right must lock nobody out, so it is believed again once a live signer agrees with it.
+        // The wall clock may have been set back because it was wrong. If a fresh proof agrees with it, trust it again;
+        // otherwise every later manifest would look stale.
         if self.is_set_back(time) && (proved_at - time.wall / 1000.0).abs() <= self.trust.max_skew.max(1.0) {
             self.offset = time.wall - time.monotonic;
         }
@@ -150,7 +154,7 @@ impl Gate {
         self.trust.check_age(proved_at, now)?;
         for manifest in manifests {
             let name = manifest.payload.text("tool_name").to_owned();
-            // Of two manifests for one name, the newer speaks.
+            // If two manifests name the same tool, keep the newer.
             if self.cache.get(&name).is_none_or(|other| other.manifest.issued_at < manifest.issued_at) {
                 self.cache.insert(name, Cached { manifest, matched: None });
             }

@@ -82,7 +82,8 @@ impl CallClaims {
     }
 }
 
-/// Over the result without its `_meta`. One that has no canonical form, say for half an emoji, is hashed as it was sent.
+/// The digest of a result without its `_meta`. A result with no canonical form, such as one with a lone surrogate, is
+/// hashed as it was sent.
 pub(crate) fn result_digest(result: Raw<'_>) -> Result<String> {
     let text = result.members()?.with(&[("_meta", None)]);
     Ok(sha256_tagged(Raw::new(&text).parse().map_or_else(|_| text.clone(), |json| json.canonical()).as_bytes()))
@@ -232,7 +233,8 @@ impl Trust {
         }
     }
 
-    /// The checks on an opened proof but for its age, which is returned for them.
+    /// Checks everything about a signed proof except its age. Returns the time of the proof, so that the caller can
+    /// check that.
     pub(super) fn check_proof(
         &self,
         proof: &Json<'_>,

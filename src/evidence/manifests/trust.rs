@@ -70,7 +70,7 @@ impl Trust {
         Refusal::ServerIdMismatch.unless(matches)
     }
 
-    /// Exactly at either limit is accepted. A time that is not a number is not.
+    /// Refuses a time that is too old, too far ahead or not a number. A time exactly at either limit is accepted.
     pub(super) fn check_age(&self, issued_at: f64, now: f64) -> std::result::Result<(), Refusal> {
         Refusal::ManifestFromFuture.unless(issued_at <= now + self.max_skew)?;
         Refusal::ManifestStale.unless(now - issued_at <= self.max_staleness)

@@ -1,4 +1,5 @@
-//! Reads canonical CBOR. The format fixes which fault is reported first, which no general library follows.
+//! Reads canonical CBOR. It uses no library, because the TRACE format fixes which fault is reported first and no
+//! general CBOR library follows that order.
 
 use super::reason::Reason::{MalformedEnvelope, NoncanonicalCbor};
 use super::reason::{Checked, require};
@@ -6,7 +7,7 @@ use super::reason::{Checked, require};
 const MAX_DEPTH: usize = 16;
 const MAX_ITEMS: usize = 4096;
 
-/// As much of an item as an envelope's shape depends on.
+/// A CBOR item, with only as much detail as checking an envelope needs.
 pub(super) enum Item<'a> {
     Bytes(&'a [u8]),
     Array(Vec<Item<'a>>),

@@ -107,7 +107,7 @@ pub(super) fn same_binding(left: &Json<'_>, right: &Json<'_>) -> bool {
     ["source", "target", "relationship", "method"].iter().all(|part| left.text(part) == right.text(part))
 }
 
-/// Quadratic, for lists of at most 128.
+/// Whether two items are the same. It takes quadratic time, which is fine for lists of at most 128 items.
 pub(super) fn has_repeats(list: &[Json<'_>], same: fn(&Json<'_>, &Json<'_>) -> bool) -> bool {
     list.iter().enumerate().any(|(index, item)| list.iter().take(index).any(|earlier| same(earlier, item)))
 }

@@ -14,7 +14,7 @@ const TIME: Shape = Integer(0, MAX_SAFE_INTEGER);
 const DURATION: Shape = Integer(1, 86400);
 const B43: Shape = Text("43 base64url characters", |text| text.len() == 43 && is_base64url_alphabet(text));
 const KEY: Shape = Text("32 bytes in base64url", |text| from_base64url(text).is_some_and(|key| key.len() == 32));
-/// Worst first, which is how the composite is chosen.
+/// Worst first. The composite status is chosen by this order.
 pub(super) const STATUSES: [&str; 6] =
     ["contraindicated", "missing", "unverifiable", "not-appraised", "warning", "affirming"];
 const STATUS: Shape = OneOf(&STATUSES);

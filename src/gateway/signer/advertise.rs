@@ -1,4 +1,4 @@
-//! What the signer adds to the server's own words: its capabilities, and the digests and notification of the SEP draft.
+//! What the signer adds to the server's messages: its capabilities, and the digests and notification of the SEP draft.
 
 use std::collections::BTreeMap;
 
@@ -37,7 +37,7 @@ impl Signer {
     }
 }
 
-/// A tool's text with its `sep` digest in it, and that digest. One that has none is left as it is.
+/// Adds a tool's `sep` digest to its text, and returns both. A tool that has no `sep` digest is left as it is.
 pub(super) fn advertised(text: &str) -> (String, Option<String>) {
     let with_digest = || -> Result<(String, Option<String>)> {
         let (digest, members) = (digest_tool(text.as_bytes(), Profile::Sep)?, Raw::new(text).members()?);

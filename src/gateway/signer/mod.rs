@@ -165,7 +165,7 @@ impl Signer {
             "subscriptions/listen" if params.subscribes_to(Kind::Tool) => Purpose::Listen,
             _ => Purpose::Other,
         };
-        // A notification can name a tool's previous digest only if we have read it.
+        // List the tools now: a later `definitionChanged` notification must name each tool's previous digest.
         if matches!(purpose, Purpose::List) && self.settings.advertises_digests && self.texts.is_none() {
             self.list(turn);
         }
@@ -175,7 +175,8 @@ impl Signer {
 
     fn reject_unreadable(&self, turn: &mut Turn<'_>, start: &[u8], end: &[u8], fault: &Error) {
         match salvage_id(start, end) {
-            // It was the host's answer to a request of the server. Send an error in its place, or the server waits for ever.
+            // The unreadable message was the host's answer to a request from the server. Send the server an error in
+            // its place, or it would wait for ever.
             Some((id, false)) => turn.tell_server(rpc::rejection(Some(&id), fault)),
             salvaged => {
                 turn.reject(salvaged.map(|(id, _)| id).filter(|id| !self.open.contains_key(id)).as_ref(), fault)
@@ -190,7 +191,7 @@ impl Signer {
         }
     }
 
-    /// Returns whether the server may know of the request.
+    /// Drops a request, and returns whether it may already have reached the server.
     fn forget(&mut self, turn: &mut Turn<'_>, id: &Id) -> bool {
         let count = self.held.len();
         self.held_bytes -=

@@ -34,7 +34,8 @@ impl Signer {
     ) -> std::result::Result<(), &'static str> {
         let nonce = params.text("nonce").filter(|nonce| from_base64url(nonce).is_some_and(|bytes| bytes.len() == 32));
         let nonce = nonce.ok_or("The nonce is not 32 bytes in base64url")?;
-        // For an endpoint that is not ours we prove one that is, so the client learns that it is talking to a relay.
+        // Never sign for an endpoint that is not ours. Sign for our first endpoint instead: the client then sees
+        // `endpoint_mismatch`, and learns that it is talking to a relay.
         let asked = params.text("endpoint").unwrap_or_default();
         let endpoint = self.settings.endpoints.iter().find(|own| **own == asked).or(self.settings.endpoints.first());
         let now = turn.wall / 1000.0;

@@ -13,7 +13,8 @@ use crate::protocol::listing::{Listed, Listing};
 use crate::protocol::rpc::{self, Body, Id, Message};
 use crate::protocol::step::Turn;
 
-/// Shorter than a guard's wait for its proof, so that the client hears why it got none.
+/// Shorter than the 15 s that a guard waits for a proof by default, so that the client gets our error before it gives
+/// up.
 const LIST_TIMEOUT_MS: f64 = 10_000.0;
 
 /// One tool as clients see it.
@@ -29,7 +30,8 @@ impl Signer {
         self.listing.as_ref().is_some_and(|listing| listing.request == *id)
     }
 
-    /// The tools are listed afresh, so that nothing is signed or run on the strength of an old list.
+    /// Holds a request until the tools have been listed again, so that nothing is signed or run on the basis of an old
+    /// list.
     pub(super) fn hold(&mut self, turn: &mut Turn<'_>, id: &Id, message: &Message<'_>) {
         self.held_bytes += message.raw.text().len();
         self.held.push((id.clone(), message.raw.text().to_owned()));
@@ -78,7 +80,7 @@ impl Signer {
     }
 }
 
-/// The tools that have a digest and a name of their own.
+/// The tools that can be signed for: those that have a digest, and whose name is not repeated.
 fn read_tools(texts: &[String], advertises: bool) -> BTreeMap<String, Tool> {
     let mut tools = BTreeMap::new();
     for (name, entry) in read_entries(Kind::Tool, texts.iter().map(String::as_str)) {

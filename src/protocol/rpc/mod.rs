@@ -1,4 +1,4 @@
-//! JSON-RPC messages, read so that no other reader can take them for something else.
+//! Reads JSON-RPC messages. A message that another parser could read differently is refused.
 
 mod headers;
 mod salvage;
@@ -225,7 +225,7 @@ pub(crate) fn error_response(id: &str, code: i32, message: &str) -> String {
     format!(r#"{{"jsonrpc":"2.0","id":{id},"error":{}}}"#, error.canonical())
 }
 
-/// The answer to a message that is refused as it stands.
+/// The error response to a message that cannot be accepted.
 pub(crate) fn rejection(id: Option<&Id>, fault: &Error) -> String {
     let code = if fault.code() == Code::InvalidJson { PARSE_ERROR } else { INVALID_REQUEST };
     error_response(id.map_or("null", Id::json), code, &format!("defseal [{}]: {fault}", fault.code().as_str()))

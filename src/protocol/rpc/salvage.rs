@@ -3,14 +3,15 @@
 use super::Id;
 use crate::base::json::Raw;
 
-/// An id stands among the first or the last few members.
+/// How many bytes are searched at each end of the message. An id is among its first or last few members.
 const WINDOW: usize = 1024;
 
 /// The id, and whether the message seems to be a request, from the message's two ends.
 pub(crate) fn salvage_id(start: &[u8], end: &[u8]) -> Option<(Id, bool)> {
     let start = String::from_utf8_lossy(start.get(..WINDOW).unwrap_or(start));
     let end = String::from_utf8_lossy(end.get(end.len().saturating_sub(WINDOW)..).unwrap_or(end));
-    // A cut at a comma leaves a whole object only if the comma is one of the outermost object's own.
+    // Cut the text at each comma, and close the object. That parses only if the comma separates members of the
+    // outermost object, so a nested `id` is never taken.
     let heads = start.match_indices(',').filter_map(|(cut, _)| Some(format!("{}}}", start.get(..cut)?)));
     let tails = end.match_indices(',').filter_map(|(cut, _)| Some(format!("{{{}", end.get(cut + 1..)?)));
     let (mut id, mut is_request) = (None, false);
