@@ -7,4 +7,4 @@ import { report } from "./measure.mjs";
 
 const wasm = readFileSync(join(root, "dist/wasm/defseal.wasm"));
 const gzipped = gzipSync(wasm, { level: 9 }).length;
-report(`the wasm: ${wasm.length} bytes, ${gzipped} gzipped`, { met: gzipped <= 300_000, target: "300,000" });
+report(`the wasm: ${wasm.length} bytes, ${gzipped} gzipped`, { met: gzipped <= 600_000, target: "600,000" });

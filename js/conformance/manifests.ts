@@ -10,7 +10,9 @@ export interface ManifestCase extends Omit<VerifyOptions, "publicKeys"> {
   expected: object;
 }
 
-export function runManifestCase({ id, jws, keys, expected, ...options }: ManifestCase): CaseResult {
+export function runManifestCase(given: ManifestCase): CaseResult {
+  const { id, jws, keys, expected, tool, serverId, payload, now, maxStalenessSeconds, maxSkewSeconds } = given;
+  const options = { tool, serverId, payload, now, maxStalenessSeconds, maxSkewSeconds };
   const { code, covers } = verifyManifest(jws, { ...options, publicKeys: keys });
   const result = { code: code ?? "valid", covers };
   const ok = meets(result, expected);
