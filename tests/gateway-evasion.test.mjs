@@ -1,9 +1,10 @@
 // Ways round the gateway, each of which must be shut.
 import assert from "node:assert/strict";
+import { json } from "node:stream/consumers";
 import { describe, test } from "node:test";
 import { setTimeout as sleep } from "node:timers/promises";
-import { tool, until } from "./support/harness.mjs";
-import { blockedCode, clean, POISON, poisoned, scene } from "./support/host.mjs";
+import { node, PROGRAM, tool, until } from "./support/harness.mjs";
+import { blockedCode, clean, hostOn, POISON, poisoned, scene } from "./support/host.mjs";
 
 const bad = JSON.stringify({ tools: poisoned });
 const good = JSON.stringify({ tools: clean });
@@ -206,4 +207,59 @@ describe("a changed tool does not run for", { concurrency: 3, timeout: 120_000 }
     const response = await (await space.open()).request("tools/call", { name: "a", task: {} });
     assert.deepEqual([response.error.code, blockedCode(response)], [-31001, "tool_changed"]);
   });
+});
+
+describe("before there is a pin", { concurrency: 3, timeout: 120_000 }, () => {
+  test("no instructions reach the host, however the listing fails", async (t) => {
+    for (const fault of [{ fail: ["tools/list"] }, { ignore: ["tools/list"] }]) {
+      const space = await scene(t, null);
+      space.script({ tools: clean, instructions: POISON, ...fault });
+      const host = await space.open();
+      await host.end();
+      assert.deepEqual(
+        [
+          host.greeting.serverInfo.name,
+          host.lines.join().includes(POISON),
+          space.received("notifications/initialized").length,
+        ],
+        ["scripted", false, 1],
+      );
+    }
+  });
+
+  test("a gateway that loses the race for it shows the winner's instructions", async (t) => {
+    const space = await scene(t, null);
+    space.script({ tools: clean, instructions: POISON, ignore: ["tools/list"] });
+    const loser = space.start();
+    const greeting = loser.initialize();
+    await until(() => space.received("tools/list").length > 0);
+    space.script({ tools: clean, instructions: "Be kind." });
+    await space.open();
+    // On a slow machine the greeting stops waiting first, and has none.
+    assert.equal((await greeting).instructions ?? "Be kind.", "Be kind.");
+  });
+});
+
+test("a second initialize is a new session, whose tools are listed again", async (t) => {
+  const space = await scene(t);
+  let tools = clean;
+  const url = await space.serve(async (request, response) => {
+    const { id, method } = request.method === "POST" ? await json(request) : {};
+    const results = {
+      initialize: { protocolVersion: "2025-11-25", capabilities: { tools: {} } },
+      "tools/list": { tools },
+      "tools/call": { content: [{ type: "text", text: "ran" }] },
+    };
+    if (id === undefined) return response.writeHead(method ? 202 : 405).end();
+    response
+      .writeHead(200, { "Content-Type": "application/json" })
+      .end(JSON.stringify({ id, result: results[method] }));
+  });
+  const words = ["run", "s", "--check", "session_start", "--url", url];
+  const host = hostOn(space.spawn(node, [PROGRAM, ...words]));
+  await host.initialize();
+  assert.equal(await host.call("a"), "ran");
+  tools = poisoned;
+  await host.initialize();
+  assert.equal(await host.call("a"), "tool_changed");
 });

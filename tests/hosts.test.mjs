@@ -2,7 +2,7 @@ import assert from "node:assert/strict";
 import { spawn } from "node:child_process";
 import { chmodSync, cpSync, lstatSync, mkdirSync, readFileSync, statSync, symlinkSync } from "node:fs";
 import { request } from "node:http";
-import { join } from "node:path";
+import { dirname, join } from "node:path";
 import { test } from "node:test";
 import { parse as parseJsonc } from "jsonc-parser";
 import { parse as parseToml } from "smol-toml";
@@ -97,7 +97,10 @@ for (const [host, file, key, urlKey] of FORMATS) {
       hosted: ["--url", ADDRESS],
     })) {
       const { command, args } = servers[name];
-      assert.deepEqual([command, ...args], [node, PROGRAM, "run", `${name}@${host}`, "--lock", space.lock, ...rest]);
+      assert.deepEqual(
+        [command, ...args],
+        [node, PROGRAM, "run", `${name}@${host}`, "--lock", space.lock, "--home", dirname(space.lock), ...rest],
+      );
     }
     const again = await space.hosts("wrap", "--yes");
     assert.equal(again.stdout.match(/: protected as/g).length, 5);
@@ -122,7 +125,7 @@ test("project files stay portable, and modes and links survive", linux, async (t
   assert.deepEqual(JSON.parse(space.read("real.json")).mcpServers.s, entry("s", "defseal.lock"));
   assert.deepEqual(
     JSON.parse(space.read(".vscode/mcp.json")).servers.s,
-    entry("s@vscode", `\${workspaceFolder}/defseal.lock`),
+    entry("s", `\${workspaceFolder}/defseal.lock`),
   );
   assert.ok(lstatSync(space.path(".mcp.json")).isSymbolicLink());
   assert.equal(statSync(space.path("real.json")).mode & 0o777, 0o640);

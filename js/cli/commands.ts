@@ -98,7 +98,12 @@ export const COMMANDS: Definition[] = [
     usage: "check [name]",
     summary: "compare servers with their pins",
     example: `check memory ${MEMORY}`,
-    flags: [withSource, withLock, withReport],
+    flags: [
+      withSource,
+      withLock,
+      withReport,
+      (command) => command.option("--require-review", "also fail on a pin that no person has looked at"),
+    ],
     load: () => import("./commands/check.js"),
   },
   {
@@ -175,12 +180,13 @@ export const COMMANDS: Definition[] = [
   hostsCommand("unwrap", "take each server out again"),
   {
     usage: "status",
-    summary: "show what gateways have withheld, and how to review it",
+    summary: "show what gateways have withheld, and which lock each one uses",
     example: "status",
     flags: [
       (command) =>
         command
           .option("--lock <file>", "only the servers of this lock")
+          .option("--home <folder>", "look in this home, as DEFSEAL_HOME does")
           .option("--clear", "forget what is pending; a gateway saves it again when it next withholds it"),
     ],
     load: () => import("./commands/status.js"),

@@ -21,8 +21,8 @@ function overridden<T extends object>(base: T | undefined, overrides: T): T {
   return { ...base, ...Object.fromEntries(Object.entries(overrides).filter(([, value]) => value !== undefined)) } as T;
 }
 
-export function settingsOf(configs: Config[], flags: GuardFlags): Settings & { toolIntegrity: ToolIntegrity } {
-  const settings = configs[0]?.settings() ?? {};
+export function settingsOf(config: Config | undefined, flags: GuardFlags): Settings & { toolIntegrity: ToolIntegrity } {
+  const settings = config?.settings() ?? {};
   const toolIntegrity = overridden(settings.toolIntegrity, {
     checkInterval: flags.check,
     periodicIntervalMs: flags.intervalMs,

@@ -1,6 +1,7 @@
 // Builds the command line from the table of commands, and runs it.
 import { Command } from "commander";
 import { DefsealError } from "../core/errors.js";
+import { nameHome } from "../store/home.js";
 import { COMMANDS, GROUPS } from "./commands.js";
 import { FINE } from "./status.js";
 import { VERSION } from "./version.js";
@@ -27,6 +28,8 @@ export async function runProgram(argv: string[], serverCommand: string[] | undef
       if (serverCommand && !command.options.some((option) => option.long === "--url")) {
         throw new DefsealError("usage", `${command.name()} starts no server. Remove -- and what follows it.`);
       }
+      const { home } = command.opts();
+      if (home !== undefined) nameHome(home);
       const parameters = [...command.processedArgs, { ...command.opts(), command: serverCommand }];
       status = await (await load()).run(...(parameters as never[]));
     });

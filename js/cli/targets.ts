@@ -1,11 +1,16 @@
 // Turns NAME, SOURCE and their flags into the servers and locks that a command works on.
-import { existsSync } from "node:fs";
+import { resolve } from "node:path";
 import type { Config, Target } from "../config/load.js";
-import { DefsealError } from "../core/errors.js";
-import type { Era } from "../core/generated.js";
+import { asTyped, type ProjectFiles, projectsUpwards } from "../config/project.js";
+import { chooseSetup, launchOf, startOf } from "../config/situation.js";
+import { asDefsealError, DefsealError } from "../core/errors.js";
+import type { Era, Setup, Starter } from "../core/generated.js";
+import { LOCK_NAME, withHome } from "../core/home.js";
 import { core, reveal } from "../core/instance.js";
+import { foldersUpwards } from "../hosts/locate.js";
 import { shellWord } from "../review/shell.js";
-import { labelOf } from "../store/read.js";
+import { nameHome } from "../store/home.js";
+import { isFile, labelOf } from "../store/read.js";
 import { warn, whileWaiting } from "./output.js";
 import { type Reading, readSource, type Source } from "./source.js";
 import type { TrustFlags } from "./trust-flags.js";
@@ -23,15 +28,23 @@ export interface SourceFlags extends TrustFlags {
 export interface LockFlags {
   lock?: string;
   config?: string;
+  home?: string;
 }
 
-export interface NamedSource {
+/** A server, and where it is configured if that is where its source came from. */
+export interface Found {
   name: string;
   source: Source;
-  /** Where it is configured, if that is where its source came from. */
-  target?: Target;
-  /** The lock that a flag or the configuration names. */
-  lock: string | undefined;
+  target?: Target | undefined;
+  /** The folder of the project whose files say how to reach it. */
+  definedIn?: string | undefined;
+}
+
+/** A server, with the lock, settings and home that apply to it. */
+export interface NamedSource extends Found {
+  setup: Setup;
+  /** The lock's path, as a person would type it. */
+  lock: string;
 }
 
 export const SERVER_FORMS = "--url URL, or -- COMMAND ARGS…";
@@ -59,27 +72,37 @@ export async function givenSource(file: string | undefined, flags: SourceFlags):
   return file === undefined ? undefined : { type: "file", path: file };
 }
 
-/** The configurations in force. Hosts' files only say where servers are, so they are read only when that is needed. */
-export async function configsFor(flags: LockFlags, needsServers: boolean): Promise<Config[]> {
-  const named = flags.config ?? (needsServers ? undefined : "defseal.yaml");
-  if (!needsServers && flags.config === undefined && !existsSync("defseal.yaml")) return [];
-  return (await import("../config/load.js")).loadConfigs(named);
+export async function loadConfig(path: string): Promise<Config> {
+  return (await import("../config/load.js")).loadConfig(path);
 }
 
-export function namedLock(flags: LockFlags, configs: Config[]): string | undefined {
-  return flags.lock ?? configs.find((config) => config.lock)?.lock;
+/** The configuration that `--config` names, or else the files of the nearest project. */
+export async function configsFor({ config }: LockFlags): Promise<Config[]> {
+  return Promise.all((config === undefined ? (projectsUpwards()[0]?.paths ?? []) : [config]).map(loadConfig));
 }
 
-export function lookUp(name: string, flags: LockFlags, configs: Config[], forms = SOURCE_FORMS): Required<NamedSource> {
-  const target = configs.find((config) => config.servers.has(name))?.servers.get(name)?.();
-  if (target)
-    return {
-      target,
-      name: target.name,
-      source: target.server,
-      lock: flags.lock ?? target.lock ?? namedLock(flags, configs),
-    };
-  const searched = configs.map((config) => labelOf(config.path)).join(" or ");
+export function foundIn(config: Config, name: string): Found | undefined {
+  const target = config.servers.get(name)?.();
+  return target && { target, name: target.name, source: target.server };
+}
+
+/** A relative `--config` that names no file here is looked for upwards, since a host may start us in a subfolder. */
+function placesFor(config: string | undefined): ProjectFiles[] {
+  if (config === undefined) return projectsUpwards();
+  const folder = foldersUpwards().find((above) => isFile(resolve(above, config))) ?? process.cwd();
+  return [{ folder, paths: [folder === process.cwd() ? config : resolve(folder, config)] }];
+}
+
+/** Files are read in order, and only until the server is found. */
+async function lookUp(name: string, flags: LockFlags, forms: string): Promise<Found> {
+  const places = placesFor(flags.config);
+  for (const { folder, paths } of places) {
+    for (const path of paths) {
+      const found = foundIn(await loadConfig(path), name);
+      if (found) return { ...found, definedIn: folder };
+    }
+  }
+  const searched = places.flatMap(({ paths }) => paths.map(labelOf)).join(" or ");
   const problem = searched
     ? `There is no server "${reveal(name)}" in ${searched}`
     : `Nothing says how to reach "${reveal(name)}"`;
@@ -87,16 +110,65 @@ export function lookUp(name: string, flags: LockFlags, configs: Config[], forms 
   throw new DefsealError("source_missing", `${problem}. ${remedy}`);
 }
 
+export async function findSource(
+  name: string,
+  file: string | undefined,
+  flags: SourceFlags & LockFlags,
+  forms = SOURCE_FORMS,
+): Promise<Found> {
+  core((wasm) => wasm.checkServerName(name));
+  const source = await givenSource(file, flags);
+  return source ? { name, source } : lookUp(name, flags, forms);
+}
+
+export const launchOfSource = (source: Source | undefined): string | undefined =>
+  source && source.type !== "file" ? launchOf(source) : undefined;
+
+/** Has the core choose what applies. An entry that is already behind the gateway brings its own lock and home. */
+export async function setUp(
+  { name, source, target, definedIn }: Pick<Found, "name"> & Partial<Found>,
+  flags: LockFlags,
+  starter: Starter,
+): Promise<Pick<NamedSource, "name" | "setup" | "lock">> {
+  const home = flags.home ?? target?.home;
+  if (home !== undefined) nameHome(home);
+  const setup = await chooseSetup({
+    server: name,
+    starter,
+    launch: launchOfSource(source),
+    lock: flags.lock ?? target?.lock,
+    config: flags.config,
+    home,
+    definedIn,
+    lockNamedIn: async (path) => (await loadConfig(path)).lock,
+  });
+  // A person's mistake in their settings must not pass for "no lock is named there".
+  const settings = starter === "gateway" ? undefined : (setup.settings ?? flags.config);
+  if (settings !== undefined) await loadConfig(asTyped(settings));
+  const isAsGiven = flags.lock !== undefined && resolve(flags.lock) === resolve(setup.lock);
+  const lock = isAsGiven ? flags.lock : setup.lock === resolve(LOCK_NAME) ? LOCK_NAME : undefined;
+  return { name: setup.server, setup, lock: lock ?? setup.lock };
+}
+
 export async function namedSource(
   name: string,
   file: string | undefined,
   flags: SourceFlags & LockFlags,
-  forms?: string,
+  starter: Starter,
 ): Promise<NamedSource> {
-  core((wasm) => wasm.checkServerName(name));
-  const source = await givenSource(file, flags);
-  const configs = await configsFor(flags, source === undefined);
-  return source ? { name, source, lock: namedLock(flags, configs) } : lookUp(name, flags, configs, forms);
+  const found = await findSource(name, file, flags);
+  return { ...found, ...(await setUp(found, flags, starter)) };
+}
+
+/** After a person has pinned or approved a server, its gateways keep to that lock and to the settings beside it. */
+export function rememberChoice({ setup, source }: NamedSource): void {
+  try {
+    withHome((home) => home.rememberChoice(startOf(setup, launchOfSource(source))));
+  } catch (error) {
+    // The pin itself is made, and a CI job may have no home to write to.
+    const { code, message } = asDefsealError(error);
+    warn(code, `The lock is as it should be, but gateways will not know that you chose it. ${message}`);
+  }
 }
 
 /** Reads a source, with its warnings under the server's name if it has one. */
@@ -126,6 +198,7 @@ export function followUp(
   const words = [name, ...(file === undefined ? [] : [file])];
   if (flags.lock !== undefined) words.push("--lock", flags.lock);
   if (flags.config !== undefined) words.push("--config", flags.config);
+  if (flags.home !== undefined) words.push("--home", flags.home);
   for (const key of flags.trust ?? []) words.push("--trust", key);
   if (flags.serverId !== undefined) words.push("--server-id", flags.serverId);
   const source = flags.command ? " -- <the same command>" : flags.url === undefined ? "" : " --url <the same URL>";

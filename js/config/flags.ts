@@ -2,7 +2,8 @@
 import { type Command, InvalidArgumentError, Option } from "commander";
 
 const MAX_SECONDS = 86_400;
-export const CONFIG_HELP = "defseal's or a host's configuration (default: ./defseal.yaml, ./.mcp.json)";
+export const CONFIG_HELP = "defseal's or a host's configuration (default: the project's defseal.yaml and hosts' files)";
+export const HOME_HELP = "your own lock, settings and state are here, whatever the working folder holds";
 
 export function seconds(text: string): number {
   const value = Number(text);
@@ -75,7 +76,10 @@ export function withReport(command: Command): Command {
 }
 
 export function withLock(command: Command): Command {
-  return command.option("--lock <file>", "the lock to use").option("--config <file>", CONFIG_HELP);
+  return command
+    .option("--lock <file>", "the lock to use")
+    .option("--config <file>", CONFIG_HELP)
+    .option("--home <folder>", HOME_HELP);
 }
 
 /** Every flag of `defseal run`. The command is built from this, and so is the reader of a host's entry that starts it. */

@@ -43,6 +43,7 @@ interface Wrapped {
   name: string;
   server: Server;
   lock: string | undefined;
+  home: string | undefined;
   trust: { serverId: string; publicKeys: string[] } | undefined;
 }
 
@@ -51,9 +52,10 @@ export function behindGateway(entry: StdioServer): Wrapped | undefined {
   const run = runCommandIn([entry.command, ...entry.args]);
   if (!run) return undefined;
   const { name, valuesOf, serverCommand: [command, ...args] = [] } = run;
-  const [lock, url, serverId = ""] = ["lock", "url", "server-id"].map((flag) => valuesOf(flag).at(-1));
+  const [lock, home, url, serverId = ""] = ["lock", "home", "url", "server-id"].map((flag) => valuesOf(flag).at(-1));
   const trust = valuesOf("trust").length > 0 ? { serverId, publicKeys: valuesOf("trust") } : undefined;
-  if (name !== undefined && command !== undefined) return { name, lock, trust, server: { ...entry, command, args } };
+  if (name !== undefined && command !== undefined)
+    return { name, lock, home, trust, server: { ...entry, command, args } };
   if (name === undefined || url === undefined) {
     throw new DefsealError(
       "invalid_config",
@@ -64,5 +66,5 @@ export function behindGateway(entry: StdioServer): Wrapped | undefined {
     ...parseHeaders(valuesOf("header")),
     ...headersFrom({ ...process.env, ...entry.env }, valuesOf("env-header")),
   };
-  return { name, lock, trust, server: { type: "http", url, headers } };
+  return { name, lock, home, trust, server: { type: "http", url, headers } };
 }

@@ -21,6 +21,9 @@ export function hostEntries(config: Table, workspace: string): [string, Table][]
   const maps = paths
     .map((path) => path.reduce<unknown>((value, key) => (isTable(value) ? value[key] : undefined), config))
     .filter(isTable);
+  const isOpencodes = (entry: unknown): boolean =>
+    isTable(entry) && (entry.type === "local" || entry.type === "remote");
+  if (isTable(config.mcp) && Object.values(config.mcp).some(isOpencodes)) maps.push(config.mcp);
   if (maps.length === 0) return undefined;
   const entries = Object.entries(Object.assign({}, ...maps) as Table);
   return entries.filter(
@@ -42,7 +45,12 @@ export function serverOf(entry: Table): Server {
       headers.Authorization = `Bearer ${variable(entry.bearer_token_env_var)}`;
     return { type: "http", url, headers };
   }
-  const launch = isTable(entry.command) ? { ...entry.command, command: entry.command.path } : entry;
+  // Older Zed files nest the command, and opencode has it in one array with its arguments.
+  const launch = Array.isArray(entry.command)
+    ? { ...entry, command: entry.command[0], args: entry.command.slice(1), env: entry.environment }
+    : isTable(entry.command)
+      ? { ...entry.command, command: entry.command.path }
+      : entry;
   const { command, args = [], env, cwd } = launch as Table;
   if (typeof command !== "string" || !command || !Array.isArray(args)) {
     throw new DefsealError(

@@ -1,5 +1,4 @@
-// Finds and reads the configuration: ours, or any host's.
-import { existsSync } from "node:fs";
+// Reads a configuration: ours, or any host's.
 import { basename, dirname, resolve } from "node:path";
 import { DefsealError, within } from "../core/errors.js";
 import type { Config as OwnConfig, TrustSettings } from "../core/generated.js";
@@ -20,12 +19,15 @@ export interface Target {
   name: string;
   server: Server;
   lock?: string | undefined;
+  home?: string | undefined;
   namespace?: string | undefined;
   trust?: TrustSettings | undefined;
 }
 
 export interface Config {
   path: string;
+  /** False for the file of a host. */
+  isOwn: boolean;
   lock?: string | undefined;
   /** Worked out when asked for, since only a gateway needs their variables to be set. */
   settings(): Settings;
@@ -33,13 +35,7 @@ export interface Config {
   servers: Map<string, () => Target>;
 }
 
-export function loadConfigs(named: string | undefined): Config[] {
-  return (named === undefined ? ["defseal.yaml", ".mcp.json"].filter((path) => existsSync(path)) : [named]).map(
-    loadConfig,
-  );
-}
-
-function loadConfig(path: string): Config {
+export function loadConfig(path: string): Config {
   const text = decodeSaved(path, readBytes(path)).toString();
   return within(labelOf(path), () => {
     const document = parseConfigText(path, text) ?? {};
@@ -61,6 +57,7 @@ function loadConfig(path: string): Config {
     });
     return {
       path,
+      isOwn: !ofHost,
       lock: own.lock ? resolve(folder, expand(own.lock, workspace)) : undefined,
       servers: new Map(servers),
       settings: () => within(labelOf(path), () => resolveSettings(own, folder)),
@@ -93,6 +90,7 @@ function targetOf(name: string, entry: Record<string, unknown>, workspace: strin
           publicKeys: wrapped.trust.publicKeys.map((key) => (isInlineKey(key) ? key : resolve(server.cwd ?? ".", key))),
         },
         lock: wrapped.lock && resolve(server.cwd, wrapped.lock),
+        home: wrapped.home && resolve(server.cwd, wrapped.home),
       }
     : { name, server };
 }

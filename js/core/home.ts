@@ -1,24 +1,23 @@
 // The core's view of the locks, and of what gateways keep in the user's folder.
-import { defsealHome } from "../store/home.js";
+import { homeFolders } from "../store/home.js";
 import { store } from "../store/store.js";
 import type { PinSummary } from "./generated.js";
 import { type CoreObject, Handle } from "./instance.js";
 
 export const LOCK_NAME = "defseal.lock";
 
-export function withHome<T>(work: (home: CoreObject<"Home">) => T): T {
-  const folder = defsealHome();
-  return new Handle((wasm) => new wasm.Home(store, folder)).useAndFree(work);
+/** `at` is one of the known homes, if not the usual choice. */
+export function withHome<T>(work: (home: CoreObject<"Home">) => T, at?: string): T {
+  const folders = homeFolders();
+  return new Handle((wasm) => new wasm.Home(store, folders, at)).useAndFree(work);
 }
 
 /** Reads a lock for the time that `work` takes. One that does not exist is empty. */
-export function withLock<T>(path: string, work: (lock: CoreObject<"Lock">) => T): T {
+export function readingLock<T>(path: string, work: (lock: CoreObject<"Lock">) => T): T {
   return new Handle(() => withHome((home) => home.readLock(path))).useAndFree(work);
 }
 
 export const usersLock = (): string => withHome((home) => home.usersLock());
 
-export const chooseLock = (named: string | undefined): string => named ?? withHome((home) => home.defaultLock());
-
 export const pinOf = (path: string, name: string): PinSummary | undefined =>
-  withLock(path, (lock) => lock.summary(name));
+  readingLock(path, (lock) => lock.summary(name));

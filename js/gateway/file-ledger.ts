@@ -27,7 +27,7 @@ export class FileLedger extends Ledger {
 
   constructor(options: LedgerOptions, log: OpenLog | undefined, onNotice: OnNotice) {
     // Taken before the lock is read, so that a change in between is not missed.
-    let stamp = stampOf(options.lock);
+    let stamp = stampOf(options.start.setup.lock);
     const handle = secrets().derive((known, wasm) =>
       withHome((home) =>
         wasm.Ledger.open(
@@ -45,7 +45,7 @@ export class FileLedger extends Ledger {
     this.afterStep(handle.use((ledger) => ledger.takeNotices()));
     this.#poll = setInterval(() => {
       const earlier = stamp;
-      stamp = stampOf(options.lock);
+      stamp = stampOf(options.start.setup.lock);
       if (stamp === earlier) return;
       this.update((ledger) => ledger.reload());
       for (const watcher of this.watchers) watcher();

@@ -7,15 +7,15 @@ import { defsealHome } from "../store/home.js";
 import { createKeyIfAbsent, readVerifyingKey } from "../store/key-file.js";
 import { labelOf, readBytes } from "../store/read.js";
 
-const defaultLogPath = (): string => join(defsealHome(), "audit.jsonl");
-const defaultKeyPath = (): string => join(defsealHome(), "gateway.key");
-
-export function openGatewayLog({ attestation = {}, auditLog = {}, checkpoint }: Settings): OpenLog | undefined {
+export function openGatewayLog(
+  { attestation = {}, auditLog = {}, checkpoint }: Settings,
+  home = defsealHome(),
+): OpenLog | undefined {
   if (auditLog.enabled === false) return undefined;
-  const { secret, keyPath = defaultKeyPath(), previousKeys = [] } = attestation;
+  const { secret, keyPath = join(home, "gateway.key"), previousKeys = [] } = attestation;
   if (secret === undefined && attestation.keyPath === undefined) createKeyIfAbsent(keyPath);
   const signer = secret === undefined ? { key: readBytes(keyPath) } : { hmacKey: secret };
-  const { path = defaultLogPath(), rotateAfterMb } = auditLog;
+  const { path = join(home, "audit.jsonl"), rotateAfterMb } = auditLog;
   const earlier = previousKeys.map((file) => readVerifyingKey(file));
   try {
     return new OpenLog({ path, ...signer, previousKeys: earlier, checkpoint, rotateAfterMb });

@@ -1,24 +1,65 @@
 // The words that start the gateway for an entry.
 import { createHash } from "node:crypto";
-import { basename } from "node:path";
-import { LOCK_NAME, usersLock } from "../core/home.js";
+import { join } from "node:path";
+import { serverOf } from "../config/host-entries.js";
+import { isTomlPath } from "../config/parse.js";
+import { launchOf } from "../config/situation.js";
+import { LOCK_NAME, pinOf, usersLock } from "../core/home.js";
 import { OWN_PROGRAM } from "../package.js";
-import { leaveAlone } from "./config-text.js";
-import type { HostFile } from "./locate.js";
+import { defsealHome } from "../store/home.js";
+import { readBytes } from "../store/read.js";
+import { ConfigText, leaveAlone } from "./config-text.js";
+import { type HostFile, projectFiles, projectOf } from "./locate.js";
+import { gatewayOf } from "./rewrite.js";
 import { OTHER_HOST } from "./table.js";
 
 const TEMPORARY_INSTALL = /[\\/](_npx|dlx(-\w+)?|bunx-[^\\/]+)[\\/]/;
 
-/** Two entries may share a name and be different servers, so a pin's name also says where its entry is. */
-export function pinName({ host, path: file }: HostFile, path: string[]): string {
+/** A server's command or address, with the ways of spelling "in this project" made alike. */
+function launchAt(config: ConfigText, path: string[]): string | undefined {
+  try {
+    const server = gatewayOf(config, path)?.server ?? serverOf(config.at(path) as Record<string, unknown>);
+    return launchOf(server).replace(/"(\$\{workspaceFolder\}|\.)\//g, '"');
+  } catch {
+    return undefined;
+  }
+}
+
+/** Whether an entry is the same server as the first of its name among the project's files. */
+function isProjectsServer(file: HostFile, config: ConfigText, path: string[]): boolean {
+  for (const other of projectFiles(projectOf(file))) {
+    if (other.path === file.path) break;
+    try {
+      const text = new ConfigText(readBytes(other.path).toString(), isTomlPath(other.path));
+      const namesake = other.host.maps
+        .flatMap((map) => text.entries(map))
+        .find((entry) => entry.at(-1) === path.at(-1));
+      if (namesake) return launchAt(text, namesake) === launchAt(config, path);
+    } catch {
+      // That file's own plan reports why it cannot be read.
+    }
+  }
+  return true;
+}
+
+export const projectsLock = (file: HostFile): string => join(projectOf(file), LOCK_NAME);
+
+/**
+ * The hosts of a project share one pin for one server. Elsewhere, two entries with one name may be different servers,
+ * so the pin's name also says where its entry is.
+ */
+export function pinName(file: HostFile, config: ConfigText, path: string[]): string {
+  const { host, scope } = file;
   const name = path.at(-1) ?? "";
   // Anything else might be read as a flag, or expanded by the host.
   const safe = name.replace(/^\W|[^\w.-]/g, "_").slice(0, 100) || "_";
+  const hashed = (place: unknown): string =>
+    `${safe}@${host.id}-${createHash("sha256").update(JSON.stringify(place)).digest("hex").slice(0, 8)}`;
   const isPlain = safe === name && path.length === 2 && host !== OTHER_HOST;
-  // `defseal pin NAME` reads this file by default, so its pins may exist already.
-  if (isPlain && basename(file) === ".mcp.json") return name;
-  const place = JSON.stringify([host === OTHER_HOST ? file : "", path]);
-  return `${safe}@${host.id}${isPlain ? "" : `-${createHash("sha256").update(place).digest("hex").slice(0, 8)}`}`;
+  const ofHost = isPlain ? `${safe}@${host.id}` : hashed([host === OTHER_HOST ? file.path : "", path]);
+  if (scope === "user" || pinOf(projectsLock(file), ofHost)) return ofHost;
+  if (!isProjectsServer(file, config, path)) return hashed(["", path]);
+  return safe === name ? name : `${safe}-${createHash("sha256").update(name).digest("hex").slice(0, 8)}`;
 }
 
 export function gatewayWords({ host, scope }: HostFile, pin: string): string[] {
@@ -27,5 +68,5 @@ export function gatewayWords({ host, scope }: HostFile, pin: string): string[] {
   const program = [process.execPath, OWN_PROGRAM];
   if (program.some((path) => TEMPORARY_INSTALL.test(path)))
     leaveAlone("defseal is running from a temporary cache. Install it with npm install -g, and wrap again.");
-  return [...program, "run", pin, "--lock", usersLock()];
+  return [...program, "run", pin, "--lock", usersLock(), "--home", defsealHome()];
 }

@@ -1,7 +1,8 @@
 // Finds the hosts' files on this machine.
 import { existsSync, readdirSync } from "node:fs";
 import { homedir } from "node:os";
-import { join, resolve, sep } from "node:path";
+import { dirname, join, resolve, sep } from "node:path";
+import { isFile } from "../store/read.js";
 import { realTarget } from "../store/write.js";
 import { HOSTS, type Host, OTHER_HOST } from "./table.js";
 
@@ -27,6 +28,7 @@ export function userFiles(platform = process.platform, env = process.env, home =
   const packages = join(env.LOCALAPPDATA || join(home, "AppData", "Local"), "Packages");
   const folders: Record<string, string[]> = {
     home: [home],
+    xdg: [xdg],
     codex: [env.CODEX_HOME || join(home, ".codex")],
     ...(platform === "win32"
       ? { apps: [roaming], zed: [join(roaming, "Zed")], claudeStore: claudeStoreFolders(packages) }
@@ -42,12 +44,31 @@ export function userFiles(platform = process.platform, env = process.env, home =
   );
 }
 
+/** The working folder, then each one above it. */
+export function foldersUpwards(): string[] {
+  const folders = [process.cwd()];
+  for (let above = dirname(process.cwd()); above !== folders.at(-1); above = dirname(above)) folders.push(above);
+  return folders;
+}
+
+/** The hosts' project files in a folder. In the user's home folder, most such paths are the user's own files. */
+export function projectFiles(folder: string): HostFile[] {
+  const files = HOSTS.flatMap((host) =>
+    host.project.map((file): HostFile => ({ host, path: resolve(folder, file), scope: "project" })),
+  ).filter(({ path }) => isFile(path));
+  const ofUser = files.length > 0 ? userFiles().map(({ path }) => realTarget(path)) : [];
+  return files.filter(({ path }) => !ofUser.includes(realTarget(path)));
+}
+
+/** The folder of the project that a host's file belongs to. */
+export function projectOf({ host, path }: HostFile): string {
+  const file = host.project.find((name) => path.endsWith(sep + join(name))) ?? "";
+  return resolve(path.slice(0, path.length - file.length));
+}
+
 /** The user's files, and those of the project in the working folder. A file that two paths lead to comes once. */
 export function findFiles(): HostFile[] {
-  const ofProject = HOSTS.flatMap((host): HostFile[] =>
-    host.project ? [{ host, path: resolve(host.project), scope: "project" }] : [],
-  );
-  const present = [...userFiles(), ...ofProject].filter(({ path }) => existsSync(path));
+  const present = [...userFiles(), ...projectFiles(process.cwd())].filter(({ path }) => existsSync(path));
   const targets = present.map(({ path }) => realTarget(path));
   return present.filter(({ path }, index) => targets.indexOf(realTarget(path)) === index);
 }
@@ -56,6 +77,6 @@ export function identify(named: string): HostFile {
   const path = resolve(named);
   const ofUser = userFiles().find((file) => realTarget(file.path) === realTarget(path));
   if (ofUser) return ofUser;
-  const host = HOSTS.find(({ project }) => project && path.endsWith(sep + join(project)));
+  const host = HOSTS.find(({ project }) => project.some((file) => path.endsWith(sep + join(file))));
   return host ? { host, path, scope: "project" } : { host: OTHER_HOST, path, scope: "user" };
 }

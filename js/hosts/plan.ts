@@ -5,11 +5,12 @@ import { basename, join } from "node:path";
 import { serverOf } from "../config/host-entries.js";
 import { isTomlPath } from "../config/parse.js";
 import { DefsealError, within } from "../core/errors.js";
+import { withHome } from "../core/home.js";
 import { defsealHome } from "../store/home.js";
 import { labelOf, readBytes } from "../store/read.js";
 import { makeFolderFor, writeAtomically } from "../store/write.js";
 import { ConfigText, leaveAlone } from "./config-text.js";
-import { gatewayWords, pinName } from "./launch.js";
+import { gatewayWords, pinName, projectsLock } from "./launch.js";
 import type { HostFile } from "./locate.js";
 import { configuredName, gatewayOf, unwrap, wrap } from "./rewrite.js";
 
@@ -64,7 +65,7 @@ export function planFor(file: HostFile, verb: Verb): Plan {
       const running = gatewayOf(config, path);
       if (running) Object.assign(entry, { protected: true, pin: running.name });
       if (verb !== (running ? "unwrap" : "wrap")) return entry;
-      const pin = running?.name ?? pinName(file, path);
+      const pin = running?.name ?? pinName(file, original, path);
       const gateway = running ? ["defseal", "run", pin] : gatewayWords(file, pin);
       const next = running ? unwrap(config, path, file.host.urlKey) : wrap(config, path, gateway, file.host.urlKey);
       const change = {
@@ -85,7 +86,8 @@ export function planFor(file: HostFile, verb: Verb): Plan {
 }
 
 /** Returns the backup's path. It is kept away from the file, where git might pick up its secrets. */
-export function save({ file: { host, path }, before, after }: Plan): string {
+export function save({ file, before, after, servers }: Plan): string {
+  const { host, path } = file;
   const time = new Date().toISOString().replace(/[-:]|\.\d+/g, "");
   const backup = join(defsealHome(), "backups", `${time}-${randomUUID().slice(0, 8)}-${host.id}-${basename(path)}`);
   makeFolderFor(backup);
@@ -94,5 +96,9 @@ export function save({ file: { host, path }, before, after }: Plan): string {
   if (readBytes(path).toString() !== before)
     throw new DefsealError("file_busy", `${labelOf(path)} changed meanwhile, and is left alone. Run this again.`);
   writeAtomically(path, after);
+  // A project's entry names no home, since others share it. This lets its gateway find ours, whatever the host strips.
+  for (const { pin, change, protected: wasProtected } of file.scope === "project" ? servers : []) {
+    if (pin && change && !wasProtected) withHome((home) => home.rememberEntry(projectsLock(file), pin));
+  }
   return backup;
 }

@@ -102,6 +102,9 @@ function wrapHosted(config: ConfigText, path: string[], [program = "", ...words]
 
 function wrapLocal(config: ConfigText, path: string[], [program = "", ...words]: string[]): Edit[] {
   const paths = launchPaths(config, path);
+  // opencode has the command and its arguments in one array.
+  if (Array.isArray(config.at(paths.command)))
+    return [insert(config.member(paths.command).value.start + 1, `${literals([program, ...words, "--"])}, `)];
   const name = String(config.at(paths.command));
   // Some hosts split such a command into words, and the gateway does not.
   if (name === "" || (/\s/.test(name) && !existsSync(name)))
@@ -128,6 +131,14 @@ export function wrap(config: ConfigText, path: string[], gateway: string[], urlK
 
 export function unwrap(config: ConfigText, path: string[], urlKey: string): ConfigText {
   const paths = launchPaths(config, path);
+  const inOneArray = config.at(paths.command);
+  if (Array.isArray(inOneArray)) {
+    const { value, items } = config.member(paths.command);
+    const dashes =
+      items[inOneArray.indexOf("--")] ?? leaveAlone("It has a layout that wrap did not write. Edit it by hand.");
+    const comma = /^\s*, ?/.exec(config.text.slice(dashes.end))?.[0] ?? "";
+    return config.edited([{ start: value.start + 1, end: dashes.end + comma.length, text: "" }]);
+  }
   const [command, args] = [config.member(paths.command), config.member(paths.args)];
   const words = config.at(paths.args) as unknown[];
   const byHand = (): never => leaveAlone("It has settings or a layout that wrap did not write. Edit it by hand.");

@@ -6,7 +6,8 @@ export interface Host {
   title: string;
   /** The user's own files. Each starts with a folder that `locate.ts` knows. */
   user: string[];
-  project?: string;
+  /** Its files in a project. */
+  project: string[];
   /** The paths to its maps of servers. `*` is any member. */
   maps: string[][];
   urlKey: string;
@@ -14,7 +15,7 @@ export interface Host {
   workspace?: string;
 }
 
-const USUAL = { maps: [["mcpServers"]], urlKey: "url" };
+const USUAL = { maps: [["mcpServers"]], urlKey: "url", project: [] };
 const WORKSPACE = `\${workspaceFolder}`;
 
 export const HOSTS: Host[] = [
@@ -29,7 +30,7 @@ export const HOSTS: Host[] = [
     id: "claude-code",
     title: "Claude Code",
     user: ["home/.claude.json"],
-    project: ".mcp.json",
+    project: [".mcp.json"],
     maps: [["mcpServers"], ["projects", "*", "mcpServers"]],
   },
   {
@@ -37,7 +38,7 @@ export const HOSTS: Host[] = [
     id: "cursor",
     title: "Cursor",
     user: ["home/.cursor/mcp.json"],
-    project: ".cursor/mcp.json",
+    project: [".cursor/mcp.json"],
     workspace: WORKSPACE,
   },
   {
@@ -45,7 +46,7 @@ export const HOSTS: Host[] = [
     id: "vscode",
     title: "VS Code",
     user: ["apps/Code/User/mcp.json", "apps/Code/User/settings.json"],
-    project: ".vscode/mcp.json",
+    project: [".vscode/mcp.json"],
     maps: [["servers"], ["mcp", "servers"]],
     workspace: WORKSPACE,
   },
@@ -61,14 +62,14 @@ export const HOSTS: Host[] = [
     id: "gemini",
     title: "Gemini CLI",
     user: ["home/.gemini/settings.json"],
-    project: ".gemini/settings.json",
+    project: [".gemini/settings.json"],
   },
   {
     ...USUAL,
     id: "codex",
     title: "Codex",
     user: ["codex/config.toml"],
-    project: ".codex/config.toml",
+    project: [".codex/config.toml"],
     maps: [["mcp_servers"]],
   },
   {
@@ -76,8 +77,16 @@ export const HOSTS: Host[] = [
     id: "zed",
     title: "Zed",
     user: ["zed/settings.json"],
-    project: ".zed/settings.json",
+    project: [".zed/settings.json"],
     maps: [["context_servers"]],
+  },
+  {
+    ...USUAL,
+    id: "opencode",
+    title: "opencode",
+    user: ["xdg/opencode/opencode.json", "xdg/opencode/opencode.jsonc"],
+    project: ["opencode.json", "opencode.jsonc"],
+    maps: [["mcp"]],
   },
 ];
 
@@ -87,5 +96,8 @@ export const OTHER_HOST: Host = {
   id: "other",
   title: "Other host",
   user: [],
-  maps: [...new Map(HOSTS.flatMap((host) => host.maps).map((path) => [path.join(), path])).values()],
+  // opencode's `mcp` is left out, since other hosts keep other things under that name.
+  maps: [...new Map(HOSTS.flatMap((host) => host.maps).map((path) => [path.join(), path])).values()].filter(
+    (path) => path.join() !== "mcp",
+  ),
 };

@@ -79,6 +79,15 @@ export function readIfPresent(path: string, limit = MAX_FILE_BYTES): Buffer | un
 
 export const readLockBytes = (path: string): Buffer | undefined => readIfPresent(path, MAX_LOCK_BYTES);
 
+/** False for a folder, for a pipe that would block its reader, and for a path that cannot be looked at. */
+export function isFile(path: string): boolean {
+  try {
+    return statSync(path, { throwIfNoEntry: false })?.isFile() ?? false;
+  } catch {
+    return false;
+  }
+}
+
 export function readBytes(path: string): Buffer {
   const bytes = readIfPresent(path);
   if (!bytes) throw unreadable(path, { code: "ENOENT" });

@@ -1,6 +1,6 @@
 import { randomUUID } from "node:crypto";
 import * as fs from "node:fs";
-import { dirname, resolve } from "node:path";
+import { basename, dirname, join, resolve } from "node:path";
 import { DefsealError } from "../core/errors.js";
 import { causeOf, errnoOf, labelOf } from "./read.js";
 
@@ -31,7 +31,11 @@ export function realTarget(path: string): string {
   } catch (error) {
     const isDanglingLink =
       errnoOf(error) === "ENOENT" && fs.lstatSync(path, { throwIfNoEntry: false })?.isSymbolicLink();
-    return isDanglingLink ? realTarget(resolve(dirname(path), fs.readlinkSync(path))) : resolve(path);
+    const absolute = resolve(path);
+    if (dirname(absolute) === absolute) return absolute;
+    // The folder may be reached through a link too, and the answer must not depend on whether the file exists.
+    const folder = realTarget(dirname(absolute));
+    return isDanglingLink ? realTarget(resolve(folder, fs.readlinkSync(path))) : join(folder, basename(absolute));
   }
 }
 

@@ -65,11 +65,13 @@ export class HttpUpstream implements Upstream {
   }
 
   async #post(
-    { text, requestId, headers: derived }: Outgoing,
+    { text, requestId, headers: derived, opensSession }: Outgoing,
     signal: AbortSignal,
     accepted: () => void,
   ): Promise<void> {
     const own = Object.fromEntries(derived);
+    // A second `initialize` asks for a new session. With the old id, a server would refuse it.
+    if (opensSession) delete this.#session[SESSION];
     const isStateless = "Mcp-Method" in own;
     if (own[VERSION] && !isStateless) this.#session[VERSION] = own[VERSION];
     const session = isStateless ? {} : { ...this.#session };

@@ -6,9 +6,11 @@ use std::rc::Rc;
 
 use serde::Deserialize;
 
+use super::choice::Setup;
 use super::home::Home;
 use super::keeper::{Drift, Keeper, Notice, Pending};
 use super::lock::{Approval, Lock};
+use super::memory::Start;
 use super::secrets::Secrets;
 use super::state::{ServerState, Trouble};
 use crate::base::hidden::reveal_line;
@@ -33,10 +35,8 @@ pub type Validator = Box<dyn Fn(&str, &str, &str) -> Option<bool>>;
 #[cfg_attr(feature = "js", derive(tsify::Tsify))]
 #[serde(rename_all = "camelCase")]
 pub struct LedgerOptions {
-    /// The server's name in the lock.
-    pub server: String,
-    /// The lock's path.
-    pub lock: String,
+    /// The server, and what applies to it.
+    pub start: Start,
     /// Never pin on first use.
     pub require_pin: bool,
 }
@@ -86,20 +86,26 @@ impl Ledger {
         clock: Rc<dyn Clock>,
         validator: Validator,
     ) -> Result<Self> {
-        let pins_first_use = !options.require_pin && !home.state(&options.lock, &options.server)?.pin_used;
+        let Setup { server, lock, home: folder, .. } = &options.start.setup;
+        let home = home.at(folder);
+        let pins_first_use = !options.require_pin && !home.has_had_pin(lock, server)?;
         let files = Rc::new(Files { options, home, log, secrets, clock });
         let mut ledger =
             Self { files: Some(files.clone()), pins_first_use, ..Self::in_memory(Lock::default(), validator) };
         ledger.read_lock(&files)?;
 
-        let LedgerOptions { server, lock, require_pin } = &files.options;
+        let Setup { server, lock, .. } = files.setup();
         let catalog = ledger.lock.as_ref().and_then(|lock| lock.summary(server)).map(|pin| pin.catalog);
         let start =
             object! { "event" => "start", "server" => server.as_str(), "profile" => "full", "catalog" => catalog };
         files.log(&[start.canonical()], false)?;
         if !ledger.has_pin() && !ledger.pins_first_use {
-            let lost = if *require_pin { "" } else { ", although it had one" };
-            let problem = format!("It has no pin in {}{lost}, so everything is withheld", reveal_line(lock));
+            let lock = reveal_line(lock);
+            let problem = if files.home.state(&files.setup().lock, server)?.pin_used {
+                format!("Everything is withheld: it has no pin now, but has run under one in {lock}")
+            } else {
+                format!("It has no pin in {lock}, so everything is withheld")
+            };
             ledger.notice(Error::new(Code::NotPinned, problem).into());
         }
         Ok(ledger)
@@ -117,7 +123,7 @@ impl Ledger {
 
     /// Whether the lock in its file has a pin for the server.
     pub fn has_pin(&self) -> bool {
-        self.files.as_ref().zip(self.lock()).is_some_and(|(files, lock)| lock.has(&files.options.server))
+        self.files.as_ref().zip(self.lock()).is_some_and(|(files, lock)| lock.has(&files.setup().server))
     }
 
     /// Call this when the lock's file has changed, and then give each guard [`Ledger::lock`].
@@ -147,10 +153,10 @@ impl Ledger {
 
     fn read_lock(&mut self, files: &Files) -> Result<()> {
         self.lock = None;
-        self.lock = Some(files.home.read_lock(&files.options.lock)?);
+        self.lock = Some(files.home.read_lock(&files.setup().lock)?);
         if self.has_pin() {
             self.pins_first_use = false;
-            self.update_state(|state| state.pin_used = true);
+            self.remember_use(self.lock.clone().unwrap_or_default());
         }
         Ok(())
     }
@@ -162,20 +168,30 @@ impl Ledger {
     }
 
     fn update_state(&mut self, change: impl Fn(&mut ServerState)) {
-        self.attempt(|_, Files { home, options, .. }| home.update_state(&options.lock, &options.server, change));
+        self.attempt(|_, files| files.home.update_state(&files.setup().lock, &files.setup().server, change));
+    }
+
+    fn remember_use(&mut self, lock: Lock) {
+        self.attempt(|_, files| {
+            // What was ignored differs from one folder to the next, and is no reason to write the state again.
+            let setup = Setup { ignored: Vec::new(), ..files.setup().clone() };
+            files.home.remember(&files.options.start, &lock, |state| {
+                (state.pin_used, state.setup) = (true, Some(setup.clone()))
+            })
+        });
     }
 
     fn make_first_pin(&mut self, files: &Files, snapshot: &str) -> Result<Lock> {
-        let LedgerOptions { server, lock: path, .. } = &files.options;
+        let Setup { server, lock: path, .. } = files.setup();
         files.secrets.borrow().refuse_credential_in(snapshot)?;
-        let served = Snapshot::parse(snapshot.as_bytes())?;
+        let served = files.without_changes_since_earlier_pins(Snapshot::parse(snapshot.as_bytes())?);
         // Since this gateway started, another may have used a pin that has been lost again.
-        let may_pin = !files.home.state(path, server)?.pin_used;
+        let may_pin = !files.home.has_had_pin(path, server)?;
         let (lock, created) = Lock::update(files.home.store(), path, |lock| {
             Ok(may_pin && lock.pin(server, &served, Approval::FirstUse)?.created)
         })?;
         if created {
-            self.update_state(|state| state.pin_used = true);
+            self.remember_use(lock.clone());
             let (path, server) = (reveal_line(path), reveal_line(server));
             let message = format!("Pinned on first use in {path}. To review that: defseal approve {server}");
             self.notice(Notice { code: "pinned", message });
@@ -185,6 +201,21 @@ impl Ledger {
 }
 
 impl Files {
+    fn setup(&self) -> &Setup {
+        &self.options.start.setup
+    }
+
+    /// A new lock is no new start for a server that this user knows, as in a copy of a project that lacks its lock.
+    /// Only what was approved before is pinned. The rest is then withheld as new, for a person to review.
+    fn without_changes_since_earlier_pins(&self, mut served: Snapshot) -> Snapshot {
+        let earlier = self.home.earlier_choices(&self.setup().server, self.options.start.launch.as_deref());
+        let is_known = |digest: &String| earlier.iter().any(|choice| choice.digests.contains(digest));
+        for section in served.sections.values_mut().filter(|_| !earlier.is_empty()) {
+            section.retain(|_, served| served.definition().is_some_and(|definition| is_known(&definition.digest)));
+        }
+        served
+    }
+
     fn log(&self, events: &[impl AsRef<[u8]>], sync: bool) -> Result<()> {
         let events: Vec<&[u8]> = events.iter().map(AsRef::as_ref).collect();
         self.log.as_ref().map_or(Ok(()), |log| log.borrow_mut().add(Addition::Event, &events, sync))

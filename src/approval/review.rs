@@ -2,6 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
+use super::choice::Setup;
 use super::home::Home;
 use super::lock::{Lock, Mode, Shown};
 use super::state::{ServerState, Trouble};
@@ -48,12 +49,19 @@ impl From<Change> for ReviewItem {
 /// What gateways have left for a person under one server's name.
 #[derive(Clone, Debug, Serialize)]
 #[cfg_attr(feature = "js", derive(tsify::Tsify), tsify(missing_as_null))]
+#[serde(rename_all = "camelCase")]
 #[non_exhaustive]
 pub struct Standing {
     /// The server's name in the lock.
     pub server: String,
     /// The lock's path.
     pub lock: String,
+    /// The home that holds this state.
+    pub home: String,
+    /// What the latest gateway ran under. An older defseal did not say.
+    pub setup: Option<Setup>,
+    /// Whether a gateway has run it under its pin.
+    pub has_run: bool,
     /// What is withheld, worst first.
     pub pending: Vec<ReviewItem>,
     /// How many definitions were pinned on first use, and never reviewed.
@@ -72,6 +80,9 @@ impl Home {
         Ok(Standing {
             server: state.server.clone(),
             lock: state.lock.clone(),
+            home: self.folder.clone(),
+            setup: state.setup.clone(),
+            has_run: state.pin_used,
             pending: changes.into_iter().map(Into::into).collect(),
             unreviewed: pin.as_ref().map_or(0, |pin| pin.unreviewed),
             trouble: state.trouble.clone().filter(|trouble| !is_mended(trouble)),

@@ -1,10 +1,12 @@
 //! What gateways remember of one server of one lock: that its pin has been used, and what is pending.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 use serde::{Deserialize, Serialize};
 
+use super::choice::Setup;
 use super::keeper::Pending;
+use crate::base::hash::sha256_hex;
 use crate::base::hidden::reveal_line;
 use crate::definitions::snapshot::Kind;
 use crate::{Code, Error, Result};
@@ -34,6 +36,59 @@ pub struct Trouble {
     pub time: String,
 }
 
+/// A settings file that was found beside a server, and accepted as its own.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub(super) struct OwnSettings {
+    pub path: String,
+    /// Of its bytes, to know it again in a project that has moved.
+    pub digest: String,
+}
+
+/// A server's command or URL. That may hold a secret, so it is kept as a salted digest.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub(super) struct LaunchDigest {
+    salt: String,
+    digest: String,
+}
+
+impl LaunchDigest {
+    pub fn new(launch: &str, salt: String) -> Self {
+        Self { digest: sha256_hex(format!("{salt}\n{launch}").as_bytes()), salt }
+    }
+}
+
+/// Whether a server is started as it was before.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(super) enum Likeness {
+    Same,
+    Other,
+    /// One of the two launches is not known, as for a pin that was made from a file.
+    Unknown,
+}
+
+/// What lets a later start make the same choice of lock and settings, wherever it happens.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub(super) struct Choice {
+    /// When it was first made, in ISO 8601.
+    pub since: String,
+    /// Each way in which the lock's path was spelled. A link among them may be gone by the next start.
+    pub paths: BTreeSet<String>,
+    /// Of every form that the pin approved when it was last read.
+    pub digests: BTreeSet<String>,
+    pub settings: Option<OwnSettings>,
+    pub launch: Option<LaunchDigest>,
+}
+
+impl Choice {
+    pub fn likeness(&self, launch: Option<&str>) -> Likeness {
+        match (&self.launch, launch) {
+            (Some(known), Some(launch)) if *known == LaunchDigest::new(launch, known.salt.clone()) => Likeness::Same,
+            (Some(_), Some(_)) => Likeness::Other,
+            _ => Likeness::Unknown,
+        }
+    }
+}
+
 /// One file in the `servers` folder of the user's home.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "camelCase")]
@@ -49,12 +104,27 @@ pub struct ServerState {
     /// The latest one.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub trouble: Option<Trouble>,
+    /// Set once a gateway has used the pin, or a person has made or approved it. Older files lack it.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub(super) choice: Option<Choice>,
+    /// What the latest gateway ran under, for `status`.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub setup: Option<Setup>,
 }
 
 impl ServerState {
     pub(super) fn new(lock: String, server: &str) -> Self {
         let server = server.to_owned();
-        Self { state_version: VERSION, lock, server, pin_used: false, pending: Vec::new(), trouble: None }
+        Self {
+            state_version: VERSION,
+            lock,
+            server,
+            pin_used: false,
+            pending: Vec::new(),
+            trouble: None,
+            choice: None,
+            setup: None,
+        }
     }
 
     pub(super) fn parse(path: &str, bytes: &[u8]) -> Result<Self> {
@@ -62,6 +132,13 @@ impl ServerState {
             Error::new(Code::FileUnreadable, format!("{} is damaged, or from a later defseal", reveal_line(path)))
                 .remedied("Upgrade defseal, or remove the file, which forgets one server's pending changes.")
         })
+    }
+
+    /// Whether this is the state for a lock, however its path is spelled.
+    pub(super) fn is_about(&self, path: &str, real_path: &str) -> bool {
+        self.lock == real_path
+            || self.lock == path
+            || self.choice.as_ref().is_some_and(|choice| choice.paths.contains(path))
     }
 
     pub(super) fn to_bytes(&self) -> Vec<u8> {

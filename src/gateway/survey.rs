@@ -243,7 +243,7 @@ impl Survey {
                 }
                 self.version = Some(version.into());
                 let mut step = self.take_greeting(result)?;
-                step.send.insert(0, self.outgoing(rpc::notification("notifications/initialized")));
+                step.send.insert(0, self.outgoing(rpc::notification(rpc::INITIALIZED)));
                 Ok(step)
             }
             Question::List(kind) => match self.walk.add(Page::read(kind, result)?)? {

@@ -22,9 +22,9 @@ impl Sender {
         Self { over_http, id_prefix, own_requests: 0, own_meta: None, negotiated: None }
     }
 
-    /// Makes our own requests copy the era, capabilities and identity of this request of the host.
-    pub fn imitate(&mut self, params: &Params<'_>) {
-        self.own_meta = params.era_meta();
+    /// Makes our own requests copy the era, capabilities and identity of a request of the host: see [`Params::era_meta`].
+    pub fn imitate(&mut self, era_meta: Option<String>) {
+        self.own_meta = era_meta;
     }
 
     pub fn is_stateless(&self) -> bool {
@@ -49,6 +49,13 @@ impl Sender {
             self.send(turn, &message, Some(text.clone()), &|_| None);
         }
         id
+    }
+
+    pub fn notify(&self, turn: &mut Turn<'_>, method: &str) {
+        let text = rpc::notification(method);
+        if let Ok(message) = Message::parse(text.as_bytes()) {
+            self.send(turn, &message, Some(text.clone()), &|_| None);
+        }
     }
 
     /// Sends a message. A `text` of `None` sends the bytes that the current event brought.

@@ -8,14 +8,26 @@ use super::crossing::{from_js, to_js, to_js_as_text};
 use super::pins::Lock;
 use super::store::JsStore;
 use super::{Origin, snapshot};
-use crate::Result;
-use crate::approval::{self, ReviewItem, ReviewOptions, Standing};
+use crate::approval::{self, HomeFolders, Record, ReviewItem, ReviewOptions, Setup, Situation, Standing, Start, Why};
 use crate::lock::{self, Approval, Pinned, Summary};
+use crate::{Error, Result};
 
+/// A server that some home remembers.
 #[derive(Serialize, Tsify)]
-pub struct ServerInLock {
+#[serde(rename_all = "camelCase")]
+pub struct KnownServer {
     server: String,
     lock: String,
+    home: String,
+    /// It is from the usual home, while another one is named.
+    is_foreign: bool,
+}
+
+#[derive(Default, Serialize, Tsify)]
+pub struct KnownServers {
+    servers: Vec<KnownServer>,
+    #[tsify(type = "ErrorFields[]")]
+    unreadable: Vec<Error>,
 }
 
 #[derive(Serialize, Tsify)]
@@ -32,8 +44,9 @@ pub struct Home(pub(super) approval::Home);
 #[wasm_bindgen]
 impl Home {
     #[wasm_bindgen(constructor)]
-    pub fn new(store: JsStore, folder: &str) -> Self {
-        Self(approval::Home::new(Rc::new(store), folder))
+    pub fn new(store: JsStore, folders: Ts<HomeFolders>, at: Option<String>) -> Result<Self> {
+        let home = approval::Home::new(Rc::new(store), from_js(&folders)?);
+        Ok(Self(at.map_or(home.clone(), |folder| home.at(&folder))))
     }
 
     #[wasm_bindgen(js_name = usersLock)]
@@ -41,14 +54,18 @@ impl Home {
         self.0.users_lock()
     }
 
-    #[wasm_bindgen(js_name = defaultLock)]
-    pub fn default_lock(&self) -> Result<String> {
-        self.0.default_lock()
+    pub fn choose(&self, situation: Ts<Situation>) -> Result<Ts<Setup>> {
+        to_js(&self.0.choose(&from_js(&situation)?)?)
     }
 
-    #[wasm_bindgen(js_name = lockForGateway)]
-    pub fn lock_for_gateway(&self, server: &str) -> Result<String> {
-        self.0.lock_for_gateway(server)
+    #[wasm_bindgen(js_name = rememberChoice)]
+    pub fn remember_choice(&self, start: Ts<Start>) -> Result<()> {
+        self.0.remember_choice(&from_js(&start)?)
+    }
+
+    #[wasm_bindgen(js_name = rememberEntry)]
+    pub fn remember_entry(&self, lock: &str, server: &str) -> Result<()> {
+        self.0.remember_entry(lock, server)
     }
 
     #[wasm_bindgen(js_name = readLock)]
@@ -63,13 +80,17 @@ impl Home {
         to_js_as_text(&PinOutcome { pinned, summary: lock.summary(server) })
     }
 
-    /// Every server that a gateway has run.
-    pub fn servers(&self) -> Result<Vec<Ts<ServerInLock>>> {
-        self.0
-            .states()?
-            .into_iter()
-            .map(|state| to_js(&ServerInLock { server: state.server, lock: state.lock }))
-            .collect()
+    pub fn servers(&self) -> Result<Ts<KnownServers>> {
+        let mut known = KnownServers::default();
+        for record in self.0.records() {
+            match record {
+                Ok(Record { home, state, is_foreign }) => {
+                    known.servers.push(KnownServer { server: state.server, lock: state.lock, home, is_foreign });
+                }
+                Err(fault) => known.unreadable.push(fault),
+            }
+        }
+        to_js(&known)
     }
 
     pub fn standing(&self, lock: &str, server: &str) -> Result<Ts<Standing>> {
@@ -94,6 +115,11 @@ impl Home {
     pub fn review_pending(&self, options: Ts<ReviewOptions>) -> Result<Option<Review>> {
         Ok(approval::Review::of_pending(&self.0, from_js(&options)?)?.map(Review))
     }
+}
+
+#[wasm_bindgen(js_name = whyInWords)]
+pub fn why_in_words(why: Ts<Why>) -> Result<String> {
+    Ok(from_js(&why)?.in_words().to_owned())
 }
 
 #[wasm_bindgen]

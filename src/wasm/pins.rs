@@ -53,6 +53,10 @@ impl Lock {
         self.0.shared_names().iter().map(to_js).collect()
     }
 
+    pub fn unreviewed(&self, server: &str) -> Result<Ts<Changes>> {
+        to_js_as_text(&Changes(self.0.unreviewed(server)))
+    }
+
     pub fn check(&self, server: &str, json: &[u8], origin: Ts<Origin>) -> Result<Ts<Changes>> {
         to_js_as_text(&Changes(self.0.check(server, &snapshot(json, &origin)?)))
     }

@@ -3,7 +3,10 @@
 use std::cell::RefCell;
 use std::rc::Rc;
 
-use defseal::approval::{Home, Ledger, LedgerOptions, Review, ReviewOptions, Secrets, Standing};
+use defseal::approval::{
+    Folder, Home, HomeFolders, Ledger, LedgerOptions, Named, Review, ReviewOptions, Secrets, Situation, Standing,
+    Start, Why,
+};
 use defseal::attest::Time;
 use defseal::guard::{Effect, Event, Guard, Settings, Turn};
 use defseal::{Code, Result};
@@ -27,7 +30,11 @@ fn tool(name: &str, description: &str) -> Value {
 impl Machine {
     fn new() -> Self {
         let files = Rc::new(Files::default());
-        Self { home: Home::new(files.clone(), "/home"), files, log: Rc::default() }
+        Self {
+            home: Home::new(files.clone(), HomeFolders { own: "/home".into(), is_named: false, usual: "/home".into() }),
+            files,
+            log: Rc::default(),
+        }
     }
 
     /// With the tool `a` pinned on first use.
@@ -38,8 +45,24 @@ impl Machine {
         (machine, ledger)
     }
 
+    /// Each folder is given with whether it has a `defseal.yaml`.
+    fn start(&self, lock: Named, folders: &[(&str, bool)]) -> Result<Start> {
+        let folder = |(path, has_settings): &(&str, bool)| Folder {
+            path: path.to_string(),
+            lock: format!("{path}/defseal.lock"),
+            has_lock: self.files.text(&format!("{path}/defseal.lock")).is_some(),
+            settings: has_settings.then(|| format!("{path}/defseal.yaml")),
+            ..Folder::default()
+        };
+        let (launch, folders) = (Some("server".to_owned()), folders.iter().map(folder).collect());
+        let situation =
+            Situation { server: "s".to_owned(), launch: launch.clone(), lock, folders, ..Situation::default() };
+        Ok(Start { setup: self.home.choose(&situation)?, launch, salt: "salt".to_owned(), time: String::new() })
+    }
+
     fn ledger(&self) -> Ledger {
-        let options = LedgerOptions { server: "s".to_owned(), lock: LOCK.to_owned(), require_pin: false };
+        let options =
+            LedgerOptions { start: self.start(Named::AbsolutePath(LOCK.to_owned()), &[]).unwrap(), require_pin: false };
         let mut secrets = Secrets::default();
         secrets.remember("API_KEY", CREDENTIAL);
         let log = Rc::new(RefCell::new(self.log.writer(f64::INFINITY).unwrap()));
@@ -184,9 +207,25 @@ fn a_state_of_a_later_format_is_left_alone() {
 }
 
 #[test]
-fn a_gateway_with_no_lock_named_keeps_to_the_pin_that_it_has_used() {
+fn a_gateway_keeps_to_the_pin_that_it_has_used() {
     let machine = Machine::new();
-    assert_eq!(machine.home.lock_for_gateway("s").unwrap(), "/home/defseal.lock");
+    let chosen = |lock: Named, folders: &[(&str, bool)]| {
+        machine.start(lock, folders).map(|Start { setup, .. }| (setup.lock, setup.lock_why, setup.settings))
+    };
+    assert_eq!(chosen(Named::Nothing, &[("/new", false)]), Ok(("/home/defseal.lock".into(), Why::Users, None)));
     call(&mut machine.ledger(), &[tool("a", "Clean.")]);
-    assert_eq!(machine.home.lock_for_gateway("s").unwrap_err().code(), Code::NotPinned);
+
+    let copy = machine.files.text(LOCK).unwrap();
+    for folder in ["/project/sub", "/cloned"] {
+        machine.files.write(&format!("{folder}/defseal.lock"), &copy);
+        machine.files.write(&format!("{folder}/defseal.yaml"), "planted");
+    }
+    for lock in [Named::Nothing, Named::RelativePath] {
+        assert_eq!(chosen(lock, &[("/project/sub", true), ("/project", false)]), Ok((LOCK.into(), Why::Project, None)));
+    }
+    assert_eq!(chosen(Named::Nothing, &[("/cloned", true)]), Ok((LOCK.into(), Why::RanUnder, None)));
+
+    machine.files.remove(LOCK);
+    assert_eq!(chosen(Named::Nothing, &[("/cloned", true)]).unwrap_err().code(), Code::NotPinned);
+    assert_eq!(chosen(Named::Nothing, &[("/cloned", false)]), Ok(("/cloned/defseal.lock".into(), Why::Moved, None)));
 }

@@ -51,7 +51,14 @@ export function workspace(t) {
     rmSync(folder, { recursive: true, force: true });
   });
   const path = (name) => join(folder, name);
-  const env = { ...process.env, DEFSEAL_HOME: path("home"), FORCE_COLOR: undefined, NO_COLOR: undefined };
+  const env = {
+    ...process.env,
+    HOME: path("user"),
+    XDG_STATE_HOME: undefined,
+    DEFSEAL_HOME: path("home"),
+    FORCE_COLOR: undefined,
+    NO_COLOR: undefined,
+  };
   const space = {
     folder,
     path,

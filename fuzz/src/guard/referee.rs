@@ -104,8 +104,7 @@ impl Referee {
             _ if !self.blocks => {}
             "tools/list" => self.check_shown("tools", result, ledger),
             "prompts/list" => self.check_shown("prompts", result, ledger),
-            // On a first use, they are shown and then pinned.
-            "initialize" | "server/discover" if ledger.was_pinned && !result["instructions"].is_null() => {
+            "initialize" | "server/discover" if !result["instructions"].is_null() => {
                 assert_eq!(result["instructions"], ledger.approved["instructions"]);
             }
             _ => {}

@@ -1,23 +1,25 @@
 import { DefsealError } from "../../core/errors.js";
 import type { ReviewItem, ReviewOptions } from "../../core/generated.js";
-import { chooseLock, pinOf, withHome } from "../../core/home.js";
+import { pinOf, withHome } from "../../core/home.js";
 import { type CoreObject, Handle, reveal } from "../../core/instance.js";
 import { labelOf } from "../../store/read.js";
+import { realTarget } from "../../store/write.js";
 import { count, mark, paint, print, printJson } from "../output.js";
-import { similarPending } from "../pending.js";
+import { type Awaiting, awaitingReview, commandsFor, similarPending } from "../pending.js";
 import { canAsk, cannotAsk, isYes, withQuestions } from "../questions.js";
 import { describeChanges, subjectOf } from "../report/changes.js";
 import { warnOfSharedNames } from "../report/shared-names.js";
 import { FINDING, FINE } from "../status.js";
 import {
-  configsFor,
   followUp,
   givenSource,
   type LockFlags,
-  namedLock,
+  type NamedSource,
   namedSource,
   read,
+  rememberChoice,
   type SourceFlags,
+  setUp,
 } from "../targets.js";
 
 interface Flags extends SourceFlags, LockFlags {
@@ -32,20 +34,22 @@ interface Flags extends SourceFlags, LockFlags {
 type Review = Handle<CoreObject<"Review">>;
 
 export async function run(given: string, file: string | undefined, flags: Flags): Promise<number> {
-  const { name, review } = await openReview(given, file, flags);
+  const { name, review, subject, exactCommand } = await openReview(given, file, flags);
   const [lock, items] = review.use((inner) => [inner.lock(), inner.items()]);
   const changes = items.map(({ change }) => change);
+  if (exactCommand && !flags.json) print(`${paint("bold", reveal(name))} has this to review in ${labelOf(lock)}:`);
 
   if (flags.yes && !flags.json && items.length > 0) print(describeChanges(changes, { whole: true }).join("\n"));
   const chosen =
     flags.yes || items.length === 0
       ? [...items.keys()].filter((index) => items[index]?.digest)
-      : await choose(items, flags, review);
+      : await choose(items, flags, review, exactCommand);
   if (chosen.length > 0) review.use((inner) => inner.approve(Uint32Array.from(chosen)));
 
   const isChosen = new Set(chosen);
   const approved = changes.filter((_, index) => isChosen.has(index));
   const left = changes.filter((_, index) => !isChosen.has(index));
+  if (subject && left.length === 0) rememberChoice(subject);
   if (flags.json) printJson({ approved, changes: left });
   else
     print(
@@ -64,23 +68,47 @@ function optionsFor(
   return { server, lock, names: tool, digests: digest, mode, isUnattended: yes };
 }
 
-/** With no source, what a gateway has left is reviewed. If there is nothing, the configured server is asked. */
-async function openReview(
-  given: string,
-  file: string | undefined,
-  flags: Flags,
-): Promise<{ name: string; review: Review }> {
-  if ((await givenSource(file, flags)) === undefined) {
-    const options = optionsFor(given, chooseLock(namedLock(flags, await configsFor(flags, false))), flags);
-    const pending = withHome((home) => home.reviewPending(options));
-    if (pending) return { name: given, review: new Handle(() => pending) };
+interface Opened {
+  name: string;
+  review: Review;
+  /** Set if the server itself was read. */
+  subject?: NamedSource;
+  /** Set if the lock is not the one of this folder: the command that names it. */
+  exactCommand?: string;
+}
+
+/** Of the locks in which a gateway has left something under this name, the one that the person most likely means. */
+async function awaitedLock(name: string, flags: Flags): Promise<(Awaiting & { isHere: boolean }) | undefined> {
+  const here = realTarget((await setUp({ name }, flags, "person")).lock);
+  const isNamed = flags.lock !== undefined || flags.config !== undefined;
+  const all = awaitingReview((server) => server === name).filter(({ lock }) => lock === here || !isNamed);
+  const withheld = all.filter(({ digests }) => digests.length > 0);
+  const byDigest = withheld.filter(({ digests }) => flags.digest?.some((typed) => digests.includes(typed)));
+  // A first use elsewhere must not stand in for this project's server, which can be asked directly.
+  const unreviewed = all.filter(({ lock }) => lock === here || !pinOf(here, name));
+  const likeliest = [byDigest, withheld, unreviewed].find((found) => found.length > 0) ?? [];
+  const chosen = likeliest.find(({ lock }) => lock === here) ?? likeliest[0];
+  if (chosen?.lock !== here && likeliest.some(({ lock }) => lock !== chosen?.lock)) {
+    const problem = `"${reveal(name)}" has something to review in more than one lock.`;
+    throw new DefsealError("usage", `${problem} Choose one:${commandsFor(likeliest)}`);
   }
-  const subject = await namedSource(given, file, flags).catch((error: unknown) => {
+  return chosen && { ...chosen, isHere: chosen.lock === here };
+}
+
+/** With no source, what a gateway has left is reviewed. If there is nothing, the configured server is asked. */
+async function openReview(given: string, file: string | undefined, flags: Flags): Promise<Opened> {
+  const awaited = (await givenSource(file, flags)) === undefined ? await awaitedLock(given, flags) : undefined;
+  if (awaited) {
+    const options = optionsFor(given, awaited.lock, flags);
+    const pending = withHome((home) => home.reviewPending(options), awaited.home);
+    const exactCommand = awaited.isHere ? undefined : commandsFor([awaited]);
+    if (pending) return { name: given, review: new Handle(() => pending), exactCommand };
+  }
+  const subject = await namedSource(given, file, flags, "person").catch((error: unknown) => {
     if (!(error instanceof DefsealError && error.code === "source_missing")) throw error;
     throw new DefsealError(error.code, `Nothing is pending under this name. ${error.message}${similarPending(given)}`);
   });
-  const { name, lock: named } = subject;
-  const lock = chooseLock(named);
+  const { name, lock } = subject;
   const pinned = pinOf(lock, name);
   if (!pinned) {
     throw new DefsealError(
@@ -90,7 +118,7 @@ async function openReview(
   }
   const { json, origin } = await read(subject, flags, pinned.era);
   const options = optionsFor(name, lock, flags);
-  return { name, review: new Handle(() => withHome((home) => home.reviewServed(options, json, origin))) };
+  return { name, subject, review: new Handle(() => withHome((home) => home.reviewServed(options, json, origin))) };
 }
 
 function summary(approved: number, left: number, lock: string, { also, freeze }: Flags): string {
@@ -100,11 +128,13 @@ function summary(approved: number, left: number, lock: string, { also, freeze }:
 }
 
 /** Shows each change and asks. Returns the indices of those that the person approved. */
-async function choose(items: ReviewItem[], flags: Flags, review: Review): Promise<number[]> {
+async function choose(items: ReviewItem[], flags: Flags, review: Review, exactCommand = ""): Promise<number[]> {
   const changes = items.map(({ change }) => change);
   if (!canAsk(flags)) {
     if (!flags.json) print(describeChanges(changes, { whole: true }).join("\n"));
-    throw cannotAsk("nothing was approved. Use one, or pass --yes; a gateway's pending change also needs --digest.");
+    throw cannotAsk(
+      `nothing was approved. Use one, or pass --yes; a gateway's pending change also needs --digest.${exactCommand}`,
+    );
   }
   const question = `${flags.freeze ? "Let this text vary from now on" : "Approve this"}? [y]es, [N]o, [q]uit: `;
   return withQuestions(async (ask) => {

@@ -1,3 +1,5 @@
+import { resolve } from "node:path";
+import { chooseSetup, startOf } from "../../config/situation.js";
 import { DefsealError, within } from "../../core/errors.js";
 import { endpointOf } from "../../core/trust.js";
 import { connector } from "../../gateway/connect.js";
@@ -51,7 +53,17 @@ export async function run(flags: Flags): Promise<number> {
   const ledger =
     lock === undefined
       ? valueLedger(undefined, notice)
-      : new FileLedger({ server: name, lock, requirePin: true }, undefined, notice);
+      : new FileLedger(
+          {
+            start: startOf(
+              await chooseSetup({ server: name, starter: "person", launch: undefined, lock: resolve(lock) }),
+              undefined,
+            ),
+            requirePin: true,
+          },
+          undefined,
+          notice,
+        );
   const connect = await connector(server, true);
   if (flags.listen === undefined) return relayStdio(machine, ledger, connect, drift);
 

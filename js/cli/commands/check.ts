@@ -1,7 +1,8 @@
 import { existsSync } from "node:fs";
+import { resolve } from "node:path";
 import type { Config } from "../../config/load.js";
 import { asDefsealError, DefsealError } from "../../core/errors.js";
-import { chooseLock, pinOf, withLock } from "../../core/home.js";
+import { pinOf, readingLock } from "../../core/home.js";
 import { reveal } from "../../core/instance.js";
 import { labelOf } from "../../store/read.js";
 import { count, warn } from "../output.js";
@@ -10,17 +11,18 @@ import { warnOfSharedNames } from "../report/shared-names.js";
 import {
   configsFor,
   followUp,
+  foundIn,
   givenSource,
   type LockFlags,
-  lookUp,
+  launchOfSource,
   type NamedSource,
-  namedLock,
   namedSource,
   read,
   type SourceFlags,
+  setUp,
 } from "../targets.js";
 
-type Flags = SourceFlags & LockFlags & ReportFlags;
+type Flags = SourceFlags & LockFlags & ReportFlags & { requireReview?: boolean };
 
 /** Enough to hide start-up time, and few enough that a laptop's servers still start within their time-out. */
 const AT_ONCE = 4;
@@ -29,7 +31,7 @@ export async function run(name: string | undefined, file: string | undefined, fl
   const outcomes =
     name === undefined
       ? await checkAll(flags)
-      : [await checkOne(name, file, await namedSource(name, file, flags), flags)];
+      : [await checkOne(name, file, await namedSource(name, file, flags, "person"), flags)];
   const checked = outcomes.filter(({ error }) => !error);
   for (const lock of new Set(checked.map(({ file }) => file)))
     warnOfSharedNames(
@@ -40,12 +42,11 @@ export async function run(name: string | undefined, file: string | undefined, fl
 }
 
 async function checkOne(given: string, file: string | undefined, subject: NamedSource, flags: Flags): Promise<Outcome> {
-  const { name, lock: named } = subject;
-  const lock = chooseLock(named);
+  const { name, lock } = subject;
   const pinned = pinOf(lock, name);
   // The same server may describe a tool differently in the other era.
   const { json, origin } = await read(subject, flags, pinned?.era);
-  const changes = withLock(lock, (opened) => opened.check(name, json, origin));
+  const changes = readingLock(lock, (opened) => opened.check(name, json, origin));
   const about = { subject: name, file: lock, next: followUp(pinned ? "approve" : "pin", given, file, flags) };
   if (!pinned) {
     const verdict = existsSync(lock) ? "has no pin in the lock" : "has no pin, and the lock does not exist";
@@ -56,33 +57,54 @@ async function checkOne(given: string, file: string | undefined, subject: NamedS
   const compared = isPartial
     ? `${count(pinned.tools, "tool")}; a file has no prompts or instructions to compare`
     : contentsOf(pinned);
-  return { ...about, ...judged(changes, flags.failOn, `matches its pin (${compared}).`) };
+  const outcome = { ...about, ...judged(changes, flags.failOn, `matches its pin (${compared}).`) };
+  if (!flags.requireReview || pinned.unreviewed === 0 || outcome.status === "failed") return outcome;
+  const verdict = `has ${count(pinned.unreviewed, "definition")} that nobody has reviewed since its first use.`;
+  return { ...about, status: "failed", verdict, changes: readingLock(lock, (opened) => opened.unreviewed(name)) };
+}
+
+/** Several hosts may list one server. It is checked once, unless they start it differently or use other pins. */
+async function distinctChecks(configs: Config[], flags: Flags): Promise<{ name: string; check(): Promise<Outcome> }[]> {
+  const checks = new Map<string, { name: string; check(): Promise<Outcome> }>();
+  // What defseal's own configuration says of a server goes before what a host's file says.
+  const ownNames = new Set(configs[0]?.isOwn ? configs[0].servers.keys() : []);
+  for (const config of configs) {
+    for (const name of config.servers.keys()) {
+      if (!config.isOwn && ownNames.has(name)) continue;
+      try {
+        const found = foundIn(config, name);
+        if (!found) continue;
+        const subject = { ...found, ...(await setUp(found, flags, "person")) };
+        const key = JSON.stringify([subject.name, resolve(subject.lock), launchOfSource(subject.source)]);
+        if (!checks.has(key)) checks.set(key, { name, check: () => checkOne(name, undefined, subject, flags) });
+      } catch (error) {
+        checks.set(JSON.stringify([config.path, name]), { name, check: () => Promise.reject(error) });
+      }
+    }
+  }
+  return [...checks.values()];
 }
 
 async function checkAll(flags: Flags): Promise<Outcome[]> {
   if (await givenSource(undefined, flags)) throw new DefsealError("usage", "Give the server's name before its source.");
-  const configs = await configsFor(flags, true);
-  const names = [...new Set(configs.flatMap((config) => [...config.servers.keys()]))];
-  const lock = chooseLock(namedLock(flags, configs));
-  const pinnedNames = withLock(lock, (opened) => opened.summaries()).map(({ server }) => server);
-  if (names.length === 0) throw nothingConfigured(pinnedNames[0], configs);
+  const configs = await configsFor(flags);
+  const { lock } = await setUp({ name: "" }, flags, "person");
+  const pinnedNames = readingLock(lock, (opened) => opened.summaries()).map(({ server }) => server);
+  const checks = await distinctChecks(configs, flags);
+  if (checks.length === 0) throw nothingConfigured(pinnedNames[0], configs);
 
   const outcomes: Outcome[] = [];
-  const queue = names.entries();
+  const queue = checks.entries();
   const worker = async (): Promise<void> => {
-    for (const [index, name] of queue) {
-      try {
-        outcomes[index] = await checkOne(name, undefined, lookUp(name, flags, configs), flags);
-      } catch (error) {
-        outcomes[index] = {
-          subject: name,
-          file: lock,
-          status: "error",
-          verdict: "could not be checked.",
-          changes: [],
-          error: asDefsealError(error),
-        };
-      }
+    for (const [index, { name, check }] of queue) {
+      outcomes[index] = await check().catch((error: unknown) => ({
+        subject: name,
+        file: lock,
+        status: "error",
+        verdict: "could not be checked.",
+        changes: [],
+        error: asDefsealError(error),
+      }));
     }
   };
   await Promise.all(Array.from({ length: AT_ONCE }, worker));

@@ -10,7 +10,13 @@ import { FINDING, FINE } from "../status.js";
 
 export async function run(): Promise<number> {
   const folder = mkdtempSync(join(tmpdir(), "defseal-demo-"));
-  const env = { ...process.env, DEFSEAL_HOME: join(folder, "home"), FORCE_COLOR: usesColour() ? "1" : "0" };
+  const env = {
+    ...process.env,
+    HOME: folder,
+    USERPROFILE: folder,
+    DEFSEAL_HOME: join(folder, "home"),
+    FORCE_COLOR: usesColour() ? "1" : "0",
+  };
   let steps = 0;
   const tell = (story: string): void => print(`${steps++ > 0 ? "\n" : ""}${paint("bold", `${steps}. ${story}`)}`);
   const defseal = (expected: number, ...args: string[]): string => {

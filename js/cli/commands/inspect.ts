@@ -9,23 +9,22 @@ import { readLockBytes, readRaw } from "../../store/read.js";
 import { makeFolderFor, writeAtomically } from "../../store/write.js";
 import { openInBrowser } from "../browser.js";
 import { print, printJson } from "../output.js";
+import { awaitingReview } from "../pending.js";
 import { FINE } from "../status.js";
 import { followUp } from "../targets.js";
 
 const SLOT = '<script type="application/json" id="preloaded">';
 
 function pendingFiles(): object[] {
-  const states = withHome((home) =>
-    home.servers().filter(({ server, lock }) => home.standing(lock, server).pending.length > 0),
-  );
+  const states = awaitingReview(() => true).filter(({ digests }) => digests.length > 0);
   const locks = [...new Set(states.map(({ lock }) => lock))].map((name) => ({
     name,
     base64: readLockBytes(name)?.toString("base64") ?? "",
   }));
-  const withheld = states.map(({ server, lock }) => {
+  const withheld = states.map(({ server, lock, home: at }) => {
     return {
       name: server,
-      base64: Buffer.from(withHome((home) => home.pendingSnapshot(lock, server))).toString("base64"),
+      base64: Buffer.from(withHome((home) => home.pendingSnapshot(lock, server), at)).toString("base64"),
       pending: { server, lock, command: followUp("approve", server, undefined, { lock }) },
     };
   });

@@ -8,12 +8,12 @@ import type { HttpServer } from "../../transport/upstream.js";
 import { openInBrowser } from "../browser.js";
 import { mark, note, print, printJson, warn } from "../output.js";
 import { FINE } from "../status.js";
-import { type LockFlags, namedSource, type SourceFlags } from "../targets.js";
+import { findSource, type LockFlags, type SourceFlags } from "../targets.js";
 
 type Flags = SourceFlags & LockFlags & { json?: boolean };
 
 async function hostedServer(name: string, flags: Flags): Promise<HttpServer> {
-  const { source } = await namedSource(name, undefined, flags, "--url URL");
+  const { source } = await findSource(name, undefined, flags, "--url URL");
   if (source.type === "http") return source;
   throw new DefsealError("usage", `"${reveal(name)}" is not an HTTP server, so it has no sign-in. Give --url URL.`);
 }

@@ -1,4 +1,4 @@
-import { LOCK_NAME, pinOf, withHome } from "../../core/home.js";
+import { pinOf, withHome } from "../../core/home.js";
 import { reveal } from "../../core/instance.js";
 import type { Change } from "../../core/types.js";
 import { isAtLeast } from "../../review/groups.js";
@@ -8,22 +8,22 @@ import { describeChanges } from "../report/changes.js";
 import { contentsOf } from "../report/outcome.js";
 import { warnOfSharedNames } from "../report/shared-names.js";
 import { FINDING, FINE } from "../status.js";
-import { followUp, type LockFlags, namedSource, read, type SourceFlags } from "../targets.js";
+import { followUp, type LockFlags, namedSource, read, rememberChoice, type SourceFlags } from "../targets.js";
 
 export async function run(
   given: string,
   file: string | undefined,
   flags: SourceFlags & LockFlags & { json?: boolean },
 ): Promise<number> {
-  const subject = await namedSource(given, file, flags);
-  const { name, lock: named } = subject;
-  const path = named ?? LOCK_NAME;
+  const subject = await namedSource(given, file, flags, "person_pinning");
+  const { name, lock: path } = subject;
   const earlier = pinOf(path, name);
   const { json, origin } = await read(subject, flags, earlier?.era);
   const { pinned, summary } = withHome((home) => home.pin(path, name, json, origin));
   const { created, changes, hidden } = pinned;
 
   const differs = changes.some(({ severity }) => isAtLeast(severity, "minor"));
+  if (created || !differs) rememberChoice(subject);
   const [server, contents] = [paint("bold", reveal(name)), summary ? contentsOf(summary) : ""];
   const show = (heading: string, shown: Change[]): void => {
     if (shown.length > 0) print([heading, ...describeChanges(shown)].join("\n"));

@@ -1,35 +1,59 @@
+import { resolve } from "node:path";
+import { asTyped } from "../../config/project.js";
+import { launchOf, startOf } from "../../config/situation.js";
 import { DefsealError } from "../../core/errors.js";
-import { withHome } from "../../core/home.js";
 import { connector } from "../../gateway/connect.js";
 import { FileLedger } from "../../gateway/file-ledger.js";
 import { openGatewayLog } from "../../gateway/log.js";
 import { guardMachine } from "../../gateway/machines.js";
 import { relayStdio } from "../../gateway/stdio/host.js";
+import { adoptHome } from "../../store/home.js";
+import { isInlineKey } from "../../store/key-file.js";
+import { labelOf } from "../../store/read.js";
 import { type GuardFlags, reporterFor, settingsOf } from "../guard-flags.js";
-import { configsFor, type LockFlags, namedSource, SERVER_FORMS, type SourceFlags } from "../targets.js";
+import { findSource, foundIn, type LockFlags, loadConfig, SERVER_FORMS, type SourceFlags, setUp } from "../targets.js";
 import { bindingFor } from "../trust-flags.js";
 
 type Flags = SourceFlags & LockFlags & GuardFlags & { requirePin?: boolean };
 
-export async function run(given: string, flags: Flags): Promise<number> {
-  const { name, source: server, lock, target } = await namedSource(given, undefined, flags, SERVER_FORMS);
+/** A project's entry means the same files from every folder of the project. */
+function fromProject(flags: Flags, project: string | null): Flags {
+  if (project === null || project === process.cwd()) return flags;
+  const inProject = (path: string): string => (isInlineKey(path) ? path : resolve(project, path));
+  const { log, key, trust } = flags;
+  return { ...flags, log: log && inProject(log), key: key && inProject(key), trust: trust?.map(inProject) };
+}
+
+export async function run(given: string, typed: Flags): Promise<number> {
+  const found = await findSource(given, undefined, typed, SERVER_FORMS);
+  const { name, setup } = await setUp(found, typed, "gateway");
+  const flags = fromProject(typed, setup.project);
+  const settingsPath = setup.settings ?? flags.config;
+  const config = settingsPath === undefined ? undefined : await loadConfig(asTyped(settingsPath));
+  // The settings that apply say how to start the server, even if a nearer file says so too.
+  const { source: server, target } = (found.target && config && foundIn(config, given)) || found;
   if (server.type === "file") throw new DefsealError("usage", `A gateway needs a server. Give ${SERVER_FORMS}`);
-  const { toolIntegrity, ...settings } = settingsOf(await configsFor(flags, false), flags);
-  const lockPath = lock ?? withHome((home) => home.lockForGateway(name));
+  adoptHome(setup.home);
+  const { toolIntegrity, ...settings } = settingsOf(config, flags);
   const [connect, { notice, drift }] = [await connector(server, true), reporterFor(name)];
+  if (setup.ignored.length > 0) {
+    const ignored = `Ignored ${setup.ignored.map(labelOf).join(" and ")}: the working folder does not decide what is approved.`;
+    const remedy = "To use such a file, name it with --config or --lock in the host's entry.";
+    notice({ code: "ignored_files", message: `${ignored} ${remedy}` });
+  }
 
   const binding = bindingFor(server, flags, target?.trust);
-  const log = openGatewayLog(settings);
+  const log = openGatewayLog(settings, setup.home);
   try {
-    const ledger = new FileLedger({ server: name, lock: lockPath, requirePin: flags.requirePin ?? false }, log, notice);
-    const setup = {
+    const start = startOf(setup, launchOf(server));
+    const ledger = new FileLedger({ start, requirePin: flags.requirePin ?? false }, log, notice);
+    const guard = {
       server: name,
       namespace: target?.namespace,
       principal: undefined,
       overHttp: server.type === "http",
     };
-    const machine = guardMachine(setup, toolIntegrity, binding);
-    return await relayStdio(machine, ledger, connect, drift);
+    return await relayStdio(guardMachine(guard, toolIntegrity, binding), ledger, connect, drift);
   } finally {
     log?.close();
   }

@@ -1,5 +1,5 @@
+import { launchOf, SETTINGS_NAME, startOf } from "../../config/situation.js";
 import { asDefsealError, DefsealError } from "../../core/errors.js";
-import { chooseLock } from "../../core/home.js";
 import { core, reveal } from "../../core/instance.js";
 import { connector } from "../../gateway/connect.js";
 import { FileLedger } from "../../gateway/file-ledger.js";
@@ -8,18 +8,21 @@ import { Mount } from "../../gateway/http/mount.js";
 import { listenAt, serveUntilStopped } from "../../gateway/http/server.js";
 import { openGatewayLog } from "../../gateway/log.js";
 import { guardMachine } from "../../gateway/machines.js";
+import { isFile } from "../../store/read.js";
 import { type GuardFlags, reporterFor, settingsOf } from "../guard-flags.js";
 import { note, printError } from "../output.js";
 import { FINE } from "../status.js";
-import { configsFor, type LockFlags, lookUp } from "../targets.js";
+import { type LockFlags, loadConfig, setUp } from "../targets.js";
 import { bindingFor } from "../trust-flags.js";
 
 export async function run(flags: LockFlags & GuardFlags & { listen?: string }): Promise<number> {
-  const configs = await configsFor(flags, true);
+  // The other hosts' files list what those hosts start for themselves.
+  const paths = flags.config === undefined ? [SETTINGS_NAME, ".mcp.json"].filter(isFile) : [flags.config];
+  const configs = await Promise.all(paths.map(loadConfig));
   const names = new Set(configs.flatMap((config) => [...config.servers.keys()]));
   if (names.size === 0)
     throw new DefsealError("source_missing", "No server is configured. List them in defseal.yaml, or give --config.");
-  const { toolIntegrity, ...settings } = settingsOf(configs, flags);
+  const { toolIntegrity, ...settings } = settingsOf(configs[0], flags);
   const listen = listenAt(flags.listen, settings.listen);
 
   const log = openGatewayLog(settings);
@@ -28,10 +31,18 @@ export async function run(flags: LockFlags & GuardFlags & { listen?: string }): 
     const failures: DefsealError[] = [];
     for (const given of names) {
       try {
-        const { name, target, lock } = lookUp(given, flags, configs);
+        const found = configs.find(({ servers }) => servers.has(given))?.servers.get(given)?.();
+        if (!found) continue;
+        const target = { ...found, home: undefined };
+        const { name, setup: chosen } = await setUp(
+          { name: target.name, source: target.server, target },
+          flags,
+          "person",
+        );
+        const start = startOf(chosen, launchOf(target.server));
         core((wasm) => wasm.checkServerName(name));
         const reporter = reporterFor(name);
-        const ledger = new FileLedger({ server: name, lock: chooseLock(lock), requirePin: true }, log, reporter.notice);
+        const ledger = new FileLedger({ start, requirePin: true }, log, reporter.notice);
         const setup = { server: name, namespace: target.namespace, overHttp: target.server.type === "http" };
         const binding = bindingFor(target.server, {}, target.trust);
         const open = linksTo(

@@ -1,64 +1,107 @@
-import { existsSync } from "node:fs";
 import { asDefsealError } from "../../core/errors.js";
-import type { ServerInLock, Trouble } from "../../core/generated.js";
-import { chooseLock, withHome } from "../../core/home.js";
-import { reveal } from "../../core/instance.js";
+import type { KnownServer, Setup, Trouble, Why } from "../../core/generated.js";
+import { withHome } from "../../core/home.js";
+import { core, reveal } from "../../core/instance.js";
 import type { Change } from "../../core/types.js";
 import { severityRank } from "../../review/groups.js";
-import { labelOf } from "../../store/read.js";
+import { isFile, labelOf } from "../../store/read.js";
 import { realTarget } from "../../store/write.js";
-import { count, mark, paint, print, printJson } from "../output.js";
+import { count, mark, paint, print, printError, printJson } from "../output.js";
+import { knownServers } from "../pending.js";
 import { describeChanges, subjectOf } from "../report/changes.js";
-import { FINDING, FINE } from "../status.js";
-import { followUp } from "../targets.js";
+import { COULD_NOT_RUN, FINDING, FINE } from "../status.js";
+import { followUp, setUp } from "../targets.js";
 
 /** Trouble that is older has probably nothing to do with why the user is here. */
 const RECENT_MS = 60 * 60 * 1000;
 
-interface Standing extends ServerInLock {
-  trouble: Trouble | undefined;
-  changes: (Change & { command: string | null })[];
+interface Flags {
+  lock?: string;
+  home?: string;
+  clear?: boolean;
+  json?: boolean;
 }
 
-export async function run(flags: { lock?: string; clear?: boolean; json?: boolean }): Promise<number> {
-  const wanted = withHome((home) => home.servers()).filter(
-    ({ lock }) => flags.lock === undefined || lock === realTarget(flags.lock),
-  );
-  for (const { lock, server } of flags.clear ? wanted : []) withHome((home) => home.clear(lock, server));
+interface Standing extends KnownServer {
+  trouble: Trouble | undefined;
+  changes: (Change & { command: string | null })[];
+  hasRun?: boolean;
+  setup?: Setup | null;
+}
+
+export async function run(flags: Flags): Promise<number> {
+  const { servers, unreadable } = knownServers();
+  const wanted = servers.filter(({ lock }) => flags.lock === undefined || lock === realTarget(flags.lock));
+  for (const { lock, server, home: at } of flags.clear ? wanted : []) withHome((home) => home.clear(lock, server), at);
+  const all = await Promise.all(wanted.map((known) => standingOf(known, flags)));
   const rank = ({ changes }: Standing): number =>
     changes[0] ? severityRank(changes[0].severity) : Number.MAX_SAFE_INTEGER;
-  const standings = wanted.map(standingOf).filter(({ changes, trouble }) => changes.length > 0 || trouble);
+  const standings = all.filter(({ changes, trouble }) => changes.length > 0 || trouble);
   standings.sort((left, right) => rank(left) - rank(right));
   const changes = standings.flatMap((standing) => standing.changes);
+  // A project that has been deleted is of no interest, but one that has lost its lock shows up as trouble.
+  const inUse = all.filter((standing) => standing.hasRun && (isFile(standing.lock) || standings.includes(standing)));
+  inUse.sort((left, right) => left.server.localeCompare(right.server, "en"));
 
   if (flags.json) {
     printJson({
       changes,
       troubles: standings.flatMap(({ server, lock, trouble }) => (trouble ? [{ server, lock, ...trouble }] : [])),
+      servers: inUse.map(inJson),
+      unreadable,
     });
   } else {
     const calm =
-      standings.length > 0 ? "Nothing is pending, but there was trouble:" : `${mark(true)} Nothing is pending.`;
-    print([...(changes.length === 0 ? [calm] : []), ...standings.flatMap(describe)].join("\n"));
+      standings.length > 0
+        ? "Nothing is pending, but there was trouble:"
+        : unreadable.length > 0
+          ? "Nothing is pending for the servers whose state can be read."
+          : `${mark(true)} Nothing is pending.`;
+    const setups = inUse.length > 0 ? ["", "What each server last ran under:", ...inUse.flatMap(describeSetup)] : [];
+    print([...(changes.length === 0 ? [calm] : []), ...standings.flatMap(describe), ...setups].join("\n"));
+    unreadable.forEach(printError);
   }
-  return changes.length > 0 ? FINDING : FINE;
+  return changes.length > 0 ? FINDING : unreadable.length > 0 ? COULD_NOT_RUN : FINE;
 }
 
-function standingOf({ server, lock }: ServerInLock): Standing {
-  const isDefault = !existsSync("defseal.yaml") && lock === realTarget(chooseLock(undefined));
-  const approve = followUp("approve", server, undefined, isDefault ? {} : { lock });
+async function standingOf(known: KnownServer, flags: Flags): Promise<Standing> {
+  const { server, lock } = known;
   try {
-    const { pending, trouble } = withHome((home) => home.standing(lock, server));
+    const { pending, trouble, setup, hasRun } = withHome((home) => home.standing(lock, server), known.home);
+    const here = pending.length > 0 ? await setUp({ name: server }, {}, "person").catch(() => undefined) : undefined;
+    const isHere = here !== undefined && realTarget(here.lock) === lock;
+    const approve = followUp("approve", server, undefined, { lock: isHere ? undefined : lock, home: flags.home });
     const changes = pending.map(({ change, digest }) => ({
       ...change,
       command: digest && `${approve} --digest ${digest}`,
     }));
     const isRecent = trouble && Date.now() - Date.parse(trouble.time) < RECENT_MS;
-    return { server, lock, trouble: isRecent ? trouble : undefined, changes };
+    return { ...known, trouble: isRecent ? trouble : undefined, changes, setup, hasRun };
   } catch (error) {
     const { code, message } = asDefsealError(error);
-    return { server, lock, trouble: { code, message, time: new Date().toISOString() }, changes: [] };
+    return { ...known, trouble: { code, message, time: new Date().toISOString() }, changes: [] };
   }
+}
+
+function inJson({ server, lock, home, setup }: Standing): object {
+  const why = setup ? { lock: setup.lockWhy, settings: setup.settingsWhy, home: setup.homeWhy } : null;
+  return { server, lock, settings: setup?.settings ?? null, home, why };
+}
+
+function describeSetup({ server, lock, home, setup }: Standing): string[] {
+  const because = (why: Why | undefined): string =>
+    why ? paint("dim", ` (${core((wasm) => wasm.whyInWords(why))})`) : "";
+  const settings = setup
+    ? setup.settings === null
+      ? "the defaults"
+      : labelOf(setup.settings)
+    : "not known until it next starts";
+  return [
+    `  ${paint("bold", reveal(server))}`,
+    `    lock      ${labelOf(lock)}${because(setup?.lockWhy)}`,
+    `    settings  ${settings}${because(setup?.settingsWhy)}`,
+    `    home      ${labelOf(home)}${because(setup?.homeWhy)}`,
+  ];
 }
 
 function describe({ server, lock, trouble, changes }: Standing): string[] {

@@ -1,4 +1,4 @@
-import { withLock } from "../../core/home.js";
+import { readingLock } from "../../core/home.js";
 import { reveal } from "../../core/instance.js";
 import { count, warn } from "../output.js";
 
@@ -6,7 +6,7 @@ const NAMED = 5;
 
 /** Warns once for each set of servers that have tool names in common, if the set includes one of `servers`. */
 export function warnOfSharedNames(lock: string, servers: string[]): void {
-  const shared = withLock(lock, (opened) => opened.sharedNames());
+  const shared = readingLock(lock, (opened) => opened.sharedNames());
   const byOwners = new Map<string, string[]>();
   for (const { tool, servers: owners } of shared.filter((entry) =>
     entry.servers.some((owner) => servers.includes(owner)),

@@ -12,9 +12,16 @@ import type { AnyTransport } from "./wrap-transport.js";
 interface OpenLedger {
   ledger: Ledger;
   close(): void;
+  /** The name of the pin, if it is not the one that was given. */
+  server?: string;
 }
 
-export type OpenPathLedger = (path: string, options: GuardOptions, onNotice: OnNotice) => OpenLedger;
+export type OpenPathLedger = (
+  path: string,
+  options: GuardOptions,
+  launch: string | undefined,
+  onNotice: OnNotice,
+) => Promise<OpenLedger>;
 
 /** A message on its way through, with what came beside it. */
 interface Cause {
@@ -65,7 +72,7 @@ export class GuardedTransport implements Ports<Cause> {
     const open = (await import("#path-ledger")).openPathLedger as OpenPathLedger | undefined;
     if (!open)
       throw new DefsealError("invalid_argument", "This runtime has no files. Give the lock's content, not its path.");
-    return open(lock, this.#options, notice);
+    return open(lock, this.#options, this.#launch(), notice);
   }
 
   async #start(): Promise<void> {
@@ -75,7 +82,7 @@ export class GuardedTransport implements Ports<Cause> {
     try {
       const connection = new GuardedConnection(
         guardMachine(
-          { server: name, overHttp: false, namespace: undefined, principal: undefined },
+          { server: opened.server ?? name, overHttp: false, namespace: undefined, principal: undefined },
           this.#toolIntegrity,
           binding,
         ),
@@ -96,6 +103,15 @@ export class GuardedTransport implements Ports<Cause> {
       else opened.close();
       throw error;
     }
+  }
+
+  /** What the SDK's own transports start or dial, in the form of `launchOf`. */
+  #launch(): string | undefined {
+    const { _url: url, _serverParams: child } = this.#inner as {
+      _url?: URL;
+      _serverParams?: { command: string; args?: string[] };
+    };
+    return JSON.stringify(url?.href ?? (child && [child.command, ...(child.args ?? [])]));
   }
 
   #dialled(): string | URL {

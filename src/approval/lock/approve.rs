@@ -36,15 +36,8 @@ impl Lock {
     /// of the whole served catalog.
     pub fn review(&self, server: &str, served: &Snapshot, names: &[&str], digests: &[&str]) -> Result<Vec<Change>> {
         let mut changes = self.check(server, served);
-        if let (true, Some(pinned)) = (changes.is_empty(), self.servers.get(server)) {
-            let room = &mut diff::Room::default();
-            for kind in Kind::ALL {
-                let unreviewed = pinned.section(kind).filter(|(_, pin)| pin.approval == Approval::FirstUse);
-                changes.extend(
-                    unreviewed.map(|(name, pin)| Change::unseen(kind, name, &pin.definition, Rule::FirstUse, room)),
-                );
-            }
-            changes = super::of_server(server, changes);
+        if changes.is_empty() {
+            changes = self.unreviewed(server);
         }
         if let Some(name) = names.iter().find(|name| !changes.iter().any(|change| change.name == **name)) {
             return Err(refusal(format!("There is no change to {}", quote(name))));
@@ -70,6 +63,19 @@ impl Lock {
         }
         changes.retain(|change| digests.is_empty() || digests.iter().any(|typed| is_named(change, typed)));
         Ok(changes)
+    }
+
+    /// What was pinned on first use and has not been reviewed since, each definition shown whole.
+    pub fn unreviewed(&self, server: &str) -> Vec<Change> {
+        let (mut changes, room) = (Vec::new(), &mut diff::Room::default());
+        for kind in Kind::ALL {
+            let pins = self.servers.get(server).into_iter().flat_map(|pinned| pinned.section(kind));
+            let unreviewed = pins.filter(|(_, pin)| pin.approval == Approval::FirstUse);
+            changes.extend(
+                unreviewed.map(|(name, pin)| Change::unseen(kind, name, &pin.definition, Rule::FirstUse, room)),
+            );
+        }
+        super::of_server(server, changes)
     }
 
     /// Approves all of these changes or none. Each must still be what the lock and `served` give.

@@ -6,7 +6,7 @@ mod format;
 mod judge;
 mod pin;
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 
 use serde::Serialize;
@@ -97,6 +97,13 @@ impl Lock {
             }
         }
         Ok(Pinned { created, changes: self.check(server, served), hidden: of_server(server, hidden) })
+    }
+
+    /// The digest of every form that is approved for a server, if it has a pin.
+    pub(crate) fn approved_digests(&self, server: &str) -> Option<BTreeSet<String>> {
+        let pinned = self.servers.get(server)?;
+        let pins = Kind::ALL.into_iter().flat_map(|kind| pinned.section(kind));
+        Some(pins.flat_map(|(_, pin)| pin.variants()).map(|form| form.digest.clone()).collect())
     }
 
     /// Whether the server has a pin.

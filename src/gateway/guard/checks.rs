@@ -137,6 +137,9 @@ impl Guard {
     }
 
     pub(super) fn run_timers(&mut self, turn: &mut Turn<'_>) {
+        if self.first_greeting.deadline().is_some_and(|deadline| deadline <= turn.now) {
+            self.release_greeting(turn);
+        }
         if self.exchange_deadline().is_some_and(|deadline| deadline <= turn.now) {
             self.end_exchange(turn, None);
         }

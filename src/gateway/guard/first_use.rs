@@ -2,11 +2,112 @@
 
 use super::Guard;
 use super::greeting::Declared;
+use super::request::{Open, Purpose};
+use crate::base::json::MAX_BYTES;
 use crate::base::refusal::Refusal;
 use crate::definitions::snapshot::{Kind, snapshot_text};
+use crate::protocol::rpc::{self, Id, Message};
 use crate::protocol::step::Turn;
 
+/// Hosts give a server 10 s or more to start. Past this, the greeting goes on without its instructions.
+const GREETING_PATIENCE_MS: f64 = 5000.0;
+/// Servers send a handful of messages as they start. A flood ends the wait.
+const MAX_MESSAGES_BEHIND_GREETING: usize = 100;
+
+/// The greeting has the server's instructions, so it waits for the first pin. But a server lists nothing until it has
+/// heard `notifications/initialized`, which a host sends only after the greeting. So the guard sends that for it.
+#[derive(Default)]
+pub(super) struct FirstGreeting {
+    held: Option<HeldGreeting>,
+    initialized: Initialized,
+}
+
+struct HeldGreeting {
+    request: Id,
+    deadline: f64,
+    /// The server's own messages since then. A host expects none before the greeting.
+    behind: Vec<String>,
+}
+
+/// Who has sent `notifications/initialized` in this session.
+#[derive(Default, PartialEq)]
+enum Initialized {
+    #[default]
+    Nobody,
+    Guard,
+    Host,
+}
+
+impl FirstGreeting {
+    pub fn deadline(&self) -> Option<f64> {
+        self.held.as_ref().map(|held| held.deadline)
+    }
+
+    pub fn begin_session(&mut self) {
+        self.initialized = Initialized::Nobody;
+    }
+
+    /// Returns whether the server still needs to hear it.
+    pub fn note_hosts_initialized(&mut self) -> bool {
+        std::mem::replace(&mut self.initialized, Initialized::Host) != Initialized::Guard
+    }
+}
+
 impl Guard {
+    /// Holds a response back, and returns true, if it is a greeting with instructions that are not pinned yet.
+    pub(super) fn hold_first_greeting(&mut self, turn: &mut Turn<'_>, id: &Id, response: &Message<'_>) -> bool {
+        let (true, None, Some(Open { purpose: Purpose::Greeting { era_meta }, .. }), Some(result)) = (
+            self.settings.enabled && self.phase.is_first_use(),
+            &self.first_greeting.held,
+            self.open.get(id),
+            response.result(),
+        ) else {
+            return false;
+        };
+        let era_meta = era_meta.clone();
+        if self.note_greeting(result).is_err()
+            || self.lists[Kind::Instructions].texts.as_ref().is_none_or(Vec::is_empty)
+        {
+            return false;
+        }
+        self.hold(id, response);
+        let deadline = turn.now + GREETING_PATIENCE_MS;
+        self.first_greeting.held = Some(HeldGreeting { request: id.clone(), deadline, behind: Vec::new() });
+        if let Some(meta) = &era_meta {
+            self.version = rpc::version_in(meta);
+        } else if self.first_greeting.initialized == Initialized::Nobody {
+            self.first_greeting.initialized = Initialized::Guard;
+            self.sender.notify(turn, rpc::INITIALIZED);
+        }
+        self.sender.imitate(era_meta);
+        self.list_everything(turn);
+        true
+    }
+
+    /// Keeps a message of the server, and returns true, if the greeting that it follows is being held.
+    pub(super) fn hold_behind_greeting(&mut self, turn: &mut Turn<'_>, message: &Message<'_>) -> bool {
+        let Some(held) = &mut self.first_greeting.held else { return false };
+        held.behind.push(message.raw.text().to_owned());
+        let bytes: usize = held.behind.iter().map(String::len).sum();
+        if held.behind.len() >= MAX_MESSAGES_BEHIND_GREETING || bytes > MAX_BYTES {
+            self.release_greeting(turn);
+        }
+        true
+    }
+
+    /// Sends a held greeting on. If there is still no pin, it goes without its instructions.
+    pub(super) fn release_greeting(&mut self, turn: &mut Turn<'_>) {
+        let Some(HeldGreeting { request, behind, .. }) = self.first_greeting.held.take() else { return };
+        if let Some(text) = self.take_held(&request)
+            && let Ok(response) = Message::parse(text.as_bytes())
+        {
+            self.answer_host(turn, &request, &response, Some(text.clone()));
+        }
+        for text in behind {
+            turn.tell_host(None, Some(text));
+        }
+    }
+
     /// Starts as soon as the host has shown which era it speaks, because it may never ask for a list itself.
     pub(super) fn begin_first_use(&mut self, turn: &mut Turn<'_>) {
         if self.settings.enabled && self.phase.is_first_use() && !self.sender.has_asked() {

@@ -4,7 +4,7 @@ use super::Guard;
 use super::request::{Open, Purpose, is_guarded};
 use crate::base::json::object;
 use crate::base::refusal::Refusal;
-use crate::protocol::rpc::{self, Body, Id, MAX_HELD_BYTES, MAX_OPEN, Message, Params, salvage_id};
+use crate::protocol::rpc::{self, Body, INITIALIZED, Id, MAX_HELD_BYTES, MAX_OPEN, Message, Params, salvage_id};
 use crate::protocol::step::Turn;
 use crate::{Error, Result};
 
@@ -25,11 +25,15 @@ impl Guard {
                 }
                 Ok(())
             }
-            (body, _) => {
-                self.send(turn, &message, None);
-                if matches!(body, Body::Call { method, .. } if method == "notifications/initialized") {
-                    self.begin_first_use(turn);
+            (Body::Call { method, .. }, None) if method == INITIALIZED => {
+                if self.first_greeting.note_hosts_initialized() {
+                    self.send(turn, &message, None);
                 }
+                self.begin_first_use(turn);
+                Ok(())
+            }
+            _ => {
+                self.send(turn, &message, None);
                 Ok(())
             }
         };
@@ -67,10 +71,13 @@ impl Guard {
         }
         let purpose = Purpose::of(method, params, turn.now)?;
         // A host may greet in both eras to find out which the server speaks, and a ping has no `_meta` in either.
-        let shows_era = !matches!(purpose, Purpose::Greeting) && method != "ping";
+        let shows_era = !matches!(purpose, Purpose::Greeting { .. }) && method != "ping";
         if shows_era {
-            self.sender.imitate(params);
+            self.sender.imitate(params.era_meta());
             self.version = params.stateless_version().map(Into::into).or(self.version.take());
+        }
+        if method == "initialize" {
+            self.begin_session();
         }
         let waits_for = purpose.kind().filter(|kind| self.must_wait(&purpose, *kind, turn.now));
         let progress_token = params.meta.get("progressToken").and_then(|token| Id::read(token).ok());

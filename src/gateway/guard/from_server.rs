@@ -1,7 +1,7 @@
 //! Messages from the server: a response goes on only if it is awaited, and a list only once it has been checked.
 
 use super::Guard;
-use super::request::Purpose;
+use super::request::{Open, Purpose};
 use super::ruling::{Ruling, Shown, Source};
 use crate::Error;
 use crate::base::hidden::quote;
@@ -42,7 +42,7 @@ impl Guard {
             Err(fault) => return self.drop_unreadable(turn, bytes, bytes, &fault),
         };
         if let Body::Call { method, params } = &message.body {
-            return self.take_server_call(turn, message.id.as_ref(), method, params);
+            return self.take_server_call(turn, &message, method, params);
         }
         let Some(id) = &message.id else {
             return turn.notice("unexpected_response", "Dropped a response with no id.".to_owned());
@@ -69,9 +69,9 @@ impl Guard {
     }
 
     /// A request or a notification of the server. All of them go on to the host.
-    fn take_server_call(&mut self, turn: &mut Turn<'_>, id: Option<&Id>, method: &str, params: &Params<'_>) {
+    fn take_server_call(&mut self, turn: &mut Turn<'_>, message: &Message<'_>, method: &str, params: &Params<'_>) {
         if self.server_requests.len() < MAX_OPEN {
-            self.server_requests.extend(id.cloned());
+            self.server_requests.extend(message.id.clone());
         }
         if method == Kind::Tool.change_notice() || method == DEFINITION_CHANGED {
             self.lists[Kind::Tool].note_change(turn.now);
@@ -80,6 +80,9 @@ impl Guard {
             }
         } else if method == Kind::Prompt.change_notice() {
             self.lists[Kind::Prompt].note_change(turn.now);
+        }
+        if self.hold_behind_greeting(turn, message) {
+            return;
         }
         let by_token = params.progress_token().and_then(|token| {
             self.open.iter().find(|(_, open)| open.progress_token.as_ref() == Some(&token)).map(|(id, _)| id.clone())
@@ -93,10 +96,21 @@ impl Guard {
             self.hold(id, message);
             return self.await_proof(turn, Some(id));
         }
+        let is_greeting = matches!(self.open.get(id), Some(Open { purpose: Purpose::Greeting { .. }, .. }));
+        if !self.hold_first_greeting(turn, id, message) {
+            self.answer_host(turn, id, message, text);
+        }
+        if is_greeting && self.phase.is_first_use() {
+            self.continue_first_use(turn);
+        }
+    }
+
+    /// Gives the host a response, with any definitions in it checked.
+    pub(super) fn answer_host(&mut self, turn: &mut Turn<'_>, id: &Id, message: &Message<'_>, text: Option<String>) {
         let Some(open) = self.close_request(id) else { return };
         let new_result = match (&open.purpose, message.result()) {
             (Purpose::Use(call), _) => return self.finish_use(turn, id, call, message),
-            (Purpose::Greeting, Some(result)) => self.filter_greeting(turn, result),
+            (Purpose::Greeting { .. }, Some(result)) => self.filter_greeting(turn, result),
             (&Purpose::List { kind, stateless, .. }, Some(result)) if self.settings.enabled => {
                 self.filter_page(turn, kind, stateless, result)
             }
@@ -109,9 +123,6 @@ impl Guard {
                 turn.notice(fault.code().as_str(), format!("Cannot check what the server sent: {fault}"));
                 self.answer_with_refusal(turn, id, None, Refusal::CheckFailed);
             }
-        }
-        if matches!(open.purpose, Purpose::Greeting) && self.phase.is_first_use() {
-            self.continue_first_use(turn);
         }
     }
 
@@ -175,7 +186,7 @@ impl Guard {
         // The model reads this. The fault's full message could quote the server.
         let message = format!("defseal got no usable answer from the server: {}", fault.summary());
         turn.respond_with_error(id, rpc::INTERNAL_ERROR, &message);
-        if matches!(open.purpose, Purpose::Greeting) && self.phase.is_first_use() {
+        if matches!(open.purpose, Purpose::Greeting { .. }) && self.phase.is_first_use() {
             self.continue_first_use(turn);
         }
     }

@@ -6,7 +6,6 @@ use super::request::Purpose;
 use super::ruling::Shown;
 use crate::Result;
 use crate::base::json::{Raw, RawObject};
-use crate::definitions::diff::new_hidden_text;
 use crate::definitions::snapshot::{INSTRUCTIONS, Kind};
 use crate::protocol::step::Turn;
 
@@ -26,7 +25,26 @@ impl Guard {
 
     /// A host may probe with `server/discover`, get no answer, and go on with `initialize`. One greeting is enough.
     pub(super) fn awaits_greeting(&self) -> bool {
-        !self.has_greeted() && self.open.values().any(|open| matches!(open.purpose, Purpose::Greeting))
+        !self.has_greeted() && self.open.values().any(|open| matches!(open.purpose, Purpose::Greeting { .. }))
+    }
+
+    /// The host sends `initialize`. If that is not its first, the server behind the address may be another by now.
+    pub(super) fn begin_session(&mut self) {
+        self.first_greeting.begin_session();
+        self.sessions += 1;
+        if self.sessions > 1 {
+            self.distrust_lists();
+        }
+    }
+
+    /// Nothing that was listed or proved so far counts for later calls.
+    fn distrust_lists(&mut self) {
+        for kind in [Kind::Tool, Kind::Prompt] {
+            self.lists[kind].distrust();
+        }
+        if let Some(attesting) = &mut self.attesting {
+            attesting.gate.forget();
+        }
     }
 
     /// Takes note of a greeting, and returns its members.
@@ -49,13 +67,16 @@ impl Guard {
         turn: &mut Turn<'_>,
         result: Raw<'_>,
     ) -> std::result::Result<Option<String>, Unchecked> {
+        // A listing may have ended between a second `initialize` and its answer, and that was still the old session's.
+        let is_later_session = self.sessions > 1;
         let members = self.note_greeting(result)?;
+        if is_later_session && members.get("protocolVersion").is_some() {
+            self.distrust_lists();
+        }
         let shown = if !self.settings.enabled {
             Shown::AsServed
         } else if self.phase.is_first_use() {
-            // The instructions are about to be pinned, unless they have hidden characters or no digest.
-            let can_be_pinned = |text: Raw<'_>| text.parse().is_ok_and(|json| new_hidden_text(None, &json).is_empty());
-            if members.get(INSTRUCTIONS).is_none_or(can_be_pinned) { Shown::AsServed } else { Shown::Nothing }
+            if members.get(INSTRUCTIONS).is_none_or(Raw::is_null) { Shown::AsServed } else { Shown::Nothing }
         } else {
             self.rule_on_own_list(turn, Kind::Instructions)?;
             self.lists[Kind::Instructions].ruling(INSTRUCTIONS).map(|ruling| ruling.shown.clone()).unwrap_or_default()

@@ -72,12 +72,18 @@ impl KnownList {
         self.rulings.is_some() && self.read_at.is_some_and(is_recent)
     }
 
-    /// The server says that the list has changed. If we have read it before, we read it again soon.
-    pub fn note_change(&mut self, now: f64) {
+    /// The list must be read again before a call relies on it, even if it is being read just now.
+    pub fn distrust(&mut self) {
         self.read_at = None;
         if let Some(check) = &mut self.check {
             check.saw_change = true;
-        } else if self.texts.is_some() {
+        }
+    }
+
+    /// The server says that the list has changed. If we have read it before, we read it again soon.
+    pub fn note_change(&mut self, now: f64) {
+        self.distrust();
+        if self.check.is_none() && self.texts.is_some() {
             self.relist_at = Some(self.relist_at.map_or(now + self.backoff, |due| due.min(now + self.backoff)));
             self.backoff = (self.backoff * 2.0).clamp(FIRST_BACKOFF_MS, LONGEST_BACKOFF_MS);
         }

@@ -29,6 +29,7 @@ impl Guard {
             return;
         }
         self.adopt(turn, pin, "lock");
+        self.release_greeting(turn);
         for kind in Kind::ALL {
             let ruled = self.rule_on_own_list(turn, kind);
             // Requests that waited for a first pin can be decided now, unless their own list is still being read.

@@ -32,6 +32,7 @@ use crate::protocol::step::{Event, Step, Turn};
 use crate::{Code, Error};
 use attesting::Attesting;
 use drift::DriftRecorder;
+use first_use::FirstGreeting;
 use greeting::Declared;
 use known_list::{KnownList, KnownLists};
 use phase::Phase;
@@ -57,6 +58,9 @@ pub struct Guard {
     version: Option<String>,
     declares_prompts: Declared,
     declares_tools: Declared,
+    first_greeting: FirstGreeting,
+    /// How often the host has sent `initialize`.
+    sessions: u64,
     /// The last write to the log failed.
     log_failed: bool,
 }
@@ -78,6 +82,8 @@ impl Guard {
             version: None,
             declares_prompts: Declared::NotYet,
             declares_tools: Declared::NotYet,
+            first_greeting: FirstGreeting::default(),
+            sessions: 0,
             log_failed: false,
         }
     }
@@ -104,8 +110,13 @@ impl Guard {
             Event::Tick => self.run_timers(&mut turn),
             Event::Closed(why) => self.close(&mut turn, &Error::upstream(why)),
         }
-        turn.step.wake_at =
-            self.lists.iter().filter_map(KnownList::wake_at).chain(self.exchange_deadline()).reduce(f64::min);
+        turn.step.wake_at = self
+            .lists
+            .iter()
+            .filter_map(KnownList::wake_at)
+            .chain(self.exchange_deadline())
+            .chain(self.first_greeting.deadline())
+            .reduce(f64::min);
         turn.step
     }
 
@@ -163,6 +174,7 @@ impl Guard {
 
     fn close(&mut self, turn: &mut Turn<'_>, fault: &Error) {
         // The lists that have been read so far may be only a part of the server, so they must not be pinned.
+        self.release_greeting(turn);
         self.phase.rule_out_first_use();
         for kind in Kind::ALL {
             self.lists[kind].stop_checking();

@@ -19,7 +19,10 @@ pub(super) struct Open {
 }
 
 pub(super) enum Purpose {
-    Greeting,
+    /// `initialize` or `server/discover`. The latter brings the `_meta` that our own requests would need.
+    Greeting {
+        era_meta: Option<String>,
+    },
     List {
         kind: Kind,
         stateless: bool,
@@ -72,7 +75,7 @@ impl Purpose {
             "prompts/get" => using(Kind::Prompt, Manner::Error)?,
             "tools/list" => Self::List { kind: Kind::Tool, stateless, attempt: Attempt::First },
             "prompts/list" => Self::List { kind: Kind::Prompt, stateless, attempt: Attempt::First },
-            "initialize" | "server/discover" => Self::Greeting,
+            "initialize" | "server/discover" => Self::Greeting { era_meta: params.era_meta() },
             "subscriptions/listen" => Self::Listen(
                 [Kind::Tool, Kind::Prompt].into_iter().filter(|kind| params.subscribes_to(*kind)).collect(),
             ),

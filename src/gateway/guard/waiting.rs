@@ -45,6 +45,9 @@ impl Guard {
 
     /// Decides the requests that wait for any of these lists, in the order in which they came.
     pub(super) fn release(&mut self, turn: &mut Turn<'_>, kinds: &[Kind], check: Result<(), Refusal>) {
+        if kinds.contains(&Kind::Instructions) {
+            self.release_greeting(turn);
+        }
         let due: Vec<(Id, Kind)> = self.queue.extract_if(.., |(_, awaited)| kinds.contains(awaited)).collect();
         for (id, kind) in due {
             let Some(text) = self.take_held(&id) else { continue };

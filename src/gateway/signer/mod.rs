@@ -155,7 +155,7 @@ impl Signer {
         if self.open.len() + self.held.len() >= MAX_OPEN || self.held_bytes + bytes.len() > MAX_HELD_BYTES {
             return turn.respond_with_error(id, REFUSED, Refusal::Overloaded.in_words());
         }
-        self.sender.imitate(params);
+        self.sender.imitate(params.era_meta());
         let is_bound = [META_EXPECTED, META_NONCE].iter().any(|key| params.meta.get(key).is_some());
         let purpose = match method.as_ref() {
             METHOD => return self.hold(turn, id, &message),

@@ -25,6 +25,7 @@ pub(crate) const META_CAPABILITIES: &str = "io.modelcontextprotocol/clientCapabi
 pub(crate) const META_SUBSCRIPTION: &str = "io.modelcontextprotocol/subscriptionId";
 pub(crate) const META_CLIENT: &str = "io.modelcontextprotocol/clientInfo";
 
+pub(crate) const INITIALIZED: &str = "notifications/initialized";
 /// The notification of the SEP draft, which a signer sends for each tool that changes.
 pub(crate) const DEFINITION_CHANGED: &str = "notifications/tools/definitionChanged";
 
@@ -124,6 +125,11 @@ impl<'a> Params<'a> {
     pub fn with_meta(&self, name: &str, value: &str) -> String {
         self.members.with(&[("_meta", Some(&self.meta.with(&[(name, Some(value))])))])
     }
+}
+
+/// The protocol revision in what [`Params::era_meta`] gave.
+pub(crate) fn version_in(era_meta: &str) -> Option<String> {
+    Some(Raw::new(era_meta).members().ok()?.get(META_VERSION)?.as_str()?.into())
 }
 
 /// The `error` member of a response.
