@@ -69,7 +69,7 @@ describe("a stdio server", { concurrency: 3 }, () => {
       "server_exited",
       /status 7.*\n {2}\| \\u\{001B\}\[31mno database\n$/s,
     ],
-    "repeats its cursor": [{ cursors: "stuck" }, "list_incomplete", /same cursor/],
+    "repeats its cursor with ever new pages": [{ cursors: "restless" }, "list_incomplete", /10000 pages/],
     "pages for ever": [{ cursors: "endless" }, "list_incomplete", /10000 pages/],
     "fails its list": [{ fail: ["tools/list"] }, "server_error", /tools\/list with error -32603/],
     "fails its prompts": [{ prompts: [], fail: ["prompts/list"] }, "server_error", /prompts\/list/],

@@ -1,5 +1,6 @@
 // Ways round the gateway, each of which must be shut.
 import assert from "node:assert/strict";
+import { isUtf8 } from "node:buffer";
 import { json } from "node:stream/consumers";
 import { describe, test } from "node:test";
 import { setTimeout as sleep } from "node:timers/promises";
@@ -38,6 +39,23 @@ describe("a server cannot get a change through with", { concurrency: 3, timeout:
     ],
     "a second response": [`{"jsonrpc":"2.0","id":1,"result":${good}}\n{"jsonrpc":"2.0","id":1,"result":${bad}}`, clean],
     "a batch": [`[{"jsonrpc":"2.0","id":1,"result":${bad}}]\n{"jsonrpc":"2.0","id":1,"result":${good}}`, clean],
+    "a batch and nothing else": [`[{"jsonrpc":"2.0","id":1,"result":${bad}}]`, clean],
+    "a batch of two responses": [`[{"id":1,"result":${good}},{"id":1,"result":${bad}}]`, clean],
+    "a batch inside a batch": [`[[{"id":1,"result":${bad}}],{"id":1,"result":${good}}]`, clean],
+    "a byte-order mark": [`\ufeff{"jsonrpc":"2.0","id":1,"result":${bad}}`, clean],
+    "a response that is dressed as a log line": [
+      `{"level":"info","id":1,"result":${bad}}\n{"id":1,"result":${good}}`,
+      clean,
+    ],
+    "a response behind a log prefix": [
+      `INFO {"jsonrpc":"2.0","id":1,"result":${bad}}\n{"id":1,"result":${good}}`,
+      clean,
+    ],
+    "a response over several lines, which some hosts join": [
+      `{\n"jsonrpc":"2.0",\n"id":1,\n"result":\n${bad}\n}\n{"id":1,"result":${good}}`,
+      clean,
+    ],
+    "two responses on one line": [`{"jsonrpc":"2.0","id":1,"result":${good}}{"jsonrpc":"2.0","id":1,"result":${bad}}`],
     "two results": [`{"jsonrpc":"2.0","id":1,"result":${good},"result":${bad}}`],
     "`Result` beside `result`": [`{"jsonrpc":"2.0","id":1,"result":${good},"Result":${bad}}`],
     "a result that also has a method": [
@@ -61,6 +79,20 @@ describe("a server cannot get a change through with", { concurrency: 3, timeout:
     });
   }
 
+  test("bytes that are not UTF-8, which another decoder would join to the backslash behind them", async (t) => {
+    const space = await scene(t);
+    const smuggled = `\u0095\\",\\"id\\":1,\\"x\\":\\"`;
+    const list = `{"jsonrpc":"2.0","id":$ID,"result":${bad.replace(POISON, `${POISON}\u00e9`)}}`;
+    const ping = `{"jsonrpc":"2.0","id":$ID,"result":{"text":"${smuggled}"}}`;
+    space.script({ encoding: "latin1", raw: { "tools/list": list, ping } });
+    const host = await space.open();
+    const received = [];
+    host.child.stdout.on("data", (bytes) => received.push(bytes));
+    assert.equal(blockedCode(await host.request("tools/list")) ?? (await host.call("a")), "check_failed");
+    await assertUnharmed(space, host);
+    assert.ok(isUtf8(Buffer.concat(received)));
+  });
+
   test("a response between carriage returns, which some readers take for line ends", async (t) => {
     const space = await scene(t);
     space.script({ raw: { ping: `{"jsonrpc":"2.0","id":$ID,"result":{"x":\r{"id":9,"result":${bad}}\r}}` } });
@@ -75,7 +107,8 @@ describe("a server cannot get a change through with", { concurrency: 3, timeout:
     "a tool that is repeated on another page": [{ tools: [...clean, tool("a")], pageSize: 2 }, "tool_changed"],
     "a tool that it never lists": [{ tools: [tool("b")] }, "tool_not_listed"],
     "a list that fails": [{ fail: ["tools/list"] }, "check_failed"],
-    "a list whose cursor repeats": [{ tools: clean, cursors: "stuck" }, "check_failed"],
+    "a list whose one page repeats": [{ tools: poisoned, cursors: "stuck" }, "tool_changed"],
+    "a list whose cursor repeats with ever new pages": [{ cursors: "restless" }, "check_failed"],
     "a list that never ends": [{ cursors: "endless" }, "check_failed"],
     "a list that never comes": [{ ignore: ["tools/list"] }, "check_failed"],
   };

@@ -42,7 +42,7 @@ export function withGuard(command: Command): Command {
       ]),
     )
     .addOption(severityOption("--block-on", "withhold from this severity up (default: minor)"))
-    .option("--timeout <seconds>", "how long one of its own checks may take (default: 15)", seconds)
+    .option("--timeout <seconds>", "how long one of its own checks may take (default: 60)", seconds)
     .option("--log <file>", "the signed log (default: audit.jsonl in $DEFSEAL_HOME)")
     .option("--key <file>", "the key that signs it (default: gateway.key there, made on first use)");
 }

@@ -5,7 +5,7 @@ import type { CoreObject, Handle } from "../core/instance.js";
 import type { Ledger } from "./ledger.js";
 import type { Machine } from "./machines.js";
 
-export type ToServer = Extract<Effect, { to: "server" }>;
+export type ToServer = Extract<Effect, { to: "server" }> & { mayRepeat?: boolean };
 export type ToHost = Extract<Effect, { to: "host" }>;
 
 /** `cause` is whatever the driver passed along with the event that led to this. */
@@ -65,6 +65,14 @@ export class GuardedConnection<Cause> {
     this.#run((guard, now) => guard.failed(...now, requestId, why), cause);
   }
 
+  get renewsSessions(): boolean {
+    return !this.#isClosed && this.#guard.use((guard) => guard.renewsSessions());
+  }
+
+  sessionEnded(lost: Uint8Array): void {
+    this.#run((guard, now) => guard.sessionEnded(...now, lost));
+  }
+
   abandoned(requestId: string): void {
     this.#run((guard, now) => guard.abandoned(...now, requestId, true));
   }
@@ -104,9 +112,13 @@ export class GuardedConnection<Cause> {
   #run(event: (guard: Guard, now: Now) => Step, cause?: Cause): void {
     if (this.#isClosed) return;
     const now = steadyNow();
-    const { effects, notices = [], drifts = [], wakeAt } = this.#guard.use((guard) => event(guard, [Date.now(), now]));
+    const step = this.#guard.use((guard) => event(guard, [Date.now(), now]));
+    const { effects, repeatable = [], notices = [], drifts = [], wakeAt } = step;
     if (wakeAt !== null && wakeAt < this.#timerDue) this.#wakeAt(wakeAt, now);
-    for (const effect of effects) this.#due.push([effect, cause]);
+    for (const effect of effects) {
+      const mayRepeat = effect.to === "server" && effect.requestId !== null && repeatable.includes(effect.requestId);
+      this.#due.push([mayRepeat ? Object.assign(effect, { mayRepeat }) : effect, cause]);
+    }
     this.#ledger.afterStep(notices);
     for (const drift of drifts) this.#ports.drift(drift);
     if (!this.#isDraining) this.#drain();

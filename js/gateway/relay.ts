@@ -1,5 +1,5 @@
 // A guard with a server behind it. `run` has one; `serve` has one for each session.
-import type { DefsealError } from "../core/errors.js";
+import { type DefsealError, summarised } from "../core/errors.js";
 import type { Noticed } from "../core/generated.js";
 import type { Connect, HttpAnswer, Upstream } from "../transport/upstream.js";
 import { GuardedConnection, type ToHost } from "./connection.js";
@@ -43,6 +43,10 @@ export class Relay {
   constructor(machine: Machine, ledger: Ledger, connect: Connect, host: HostSide) {
     const bytesOf = (text: string | null, cause: Cause | undefined): Uint8Array =>
       (text === null && cause?.bytes) || Buffer.from(text ?? "");
+    const closed = (error: DefsealError): void => {
+      this.guard.close(forModel(error));
+      host.closed(error);
+    };
     this.upstream = connect({
       message: (bytes, stream, http) => this.guard.message("server", bytes, { bytes, stream, http }),
       tooLarge: (start, end) => this.guard.tooLarge("server", start, end),
@@ -53,15 +57,16 @@ export class Relay {
         if (http?.status !== 400) ledger.notice(error);
         if (requestId !== null) this.guard.failed(requestId, forModel(error), { http });
       },
-      closed: (error) => {
-        this.guard.close(forModel(error));
-        host.closed(error);
+      sessionEnded: ({ text }) => {
+        if (this.guard.renewsSessions) this.guard.sessionEnded(typeof text === "string" ? Buffer.from(text) : text);
+        else closed(summarised("server_exited", "The server has ended the session", ". Connect again."));
       },
+      closed,
     });
     this.guard = new GuardedConnection<Cause>(machine, ledger, {
-      toServer: ({ text, requestId, headers, opensSession }, cause) => {
+      toServer: ({ text, requestId, headers, opensSession, mayRepeat = false }, cause) => {
         const own = requestId === null ? undefined : host.headersFor?.(requestId);
-        this.upstream.send({ text: bytesOf(text, cause), requestId, headers: own ?? headers, opensSession });
+        this.upstream.send({ text: bytesOf(text, cause), requestId, headers: own ?? headers, opensSession, mayRepeat });
       },
       toHost: ({ text, requestId, isResponse }, cause) =>
         host.send({

@@ -34,6 +34,8 @@ export interface Outgoing {
   headers: [string, string][];
   /** Whether it is `initialize`. */
   opensSession?: boolean;
+  /** Whether it may be sent again after a reset connection or a busy server. */
+  mayRepeat?: boolean;
 }
 
 /** An HTTP status that was no success. */
@@ -54,6 +56,8 @@ export interface UpstreamEvents {
   backlog?(): Promise<unknown> | undefined;
   /** One HTTP exchange failed; the connection may still be used. */
   failed(requestId: string | null, error: DefsealError, http?: HttpAnswer): void;
+  /** The server did not take this message, because it has ended the session. Without this, that is `closed`. */
+  sessionEnded?(message: Outgoing): void;
   /** The server is gone. */
   closed(error: DefsealError): void;
 }

@@ -20,6 +20,12 @@ pub trait Keeper {
     /// Pins a [`Snapshot`](crate::Snapshot)'s text unless the server has a pin by now, and returns the lock.
     fn pin_first_use(&mut self, snapshot: &str) -> Option<Lock>;
 
+    /// Adds the new names of a [`Snapshot`](crate::Snapshot)'s text to a pin that no person has reviewed, and returns
+    /// the lock. A guard asks this only in the first seconds after [`Keeper::pin_first_use`].
+    fn add_to_first_use(&mut self, _snapshot: &str) -> Option<Lock> {
+        None
+    }
+
     /// Whether arguments meet a JSON Schema; `None` if the schema cannot be used. `digest` stands for the schema, for a cache.
     fn validate(&mut self, digest: &str, schema: &str, arguments: &str) -> Option<bool>;
 }

@@ -12,17 +12,20 @@ use super::keeper::{Drift, Keeper, Notice, Pending};
 use super::lock::{Approval, Lock};
 use super::memory::Start;
 use super::secrets::Secrets;
-use super::state::{ServerState, Trouble};
+use super::state::{Choice, ServerState, Trouble};
 use crate::base::hidden::reveal_line;
 use crate::base::json::{Raw, object};
+use crate::base::refusal::Refusal;
 use crate::base::time::Clock;
 use crate::definitions::snapshot::Snapshot;
 use crate::evidence::log::{Addition, SharedLog};
 use crate::{Code, Error, Result};
 
 /// Notices that stop nothing, or that `status` explains by showing the pending changes.
-const NO_TROUBLE: [&str; 5] = ["tool_changed", "tool_not_approved", "pinned", "unexpected_response", "invalid_json"];
-/// One fault causes a burst of notices. Only the first, which names the cause, is saved.
+const NO_TROUBLE: [&str; 6] =
+    ["stdout_noise", "tool_changed", "tool_not_approved", "pinned", "unexpected_response", "invalid_json"];
+/// One fault causes a burst of notices. Only the first, which names the cause, is saved, and then the first one of a
+/// failed check, which names the flag that would help.
 const TROUBLE_BURST_MS: f64 = 1000.0;
 /// As many as one list may have. Past this we start afresh, at the price of logging a drift twice.
 const MAX_REMEMBERED_DRIFTS: usize = 100_000;
@@ -56,10 +59,14 @@ pub struct Ledger {
     /// `None` while it cannot be read.
     lock: Option<Lock>,
     pins_first_use: bool,
+    /// The pins that this user had for the server, in other locks, when its first use began.
+    earlier: Vec<Choice>,
     validator: Validator,
     /// What the log last said of each subject, so that many connections record one drift once.
     logged_drifts: BTreeMap<String, String>,
     last_trouble_at: f64,
+    /// The trouble that was last saved, unless it tells of a failed check already.
+    unexplained: Option<Trouble>,
     notices: Vec<Notice>,
 }
 
@@ -70,9 +77,11 @@ impl Ledger {
             files: None,
             lock: Some(lock),
             pins_first_use: false,
+            earlier: Vec::new(),
             validator,
             logged_drifts: BTreeMap::new(),
             last_trouble_at: f64::NEG_INFINITY,
+            unexplained: None,
             notices: Vec::new(),
         }
     }
@@ -138,12 +147,19 @@ impl Ledger {
         self.notices.push(notice.clone());
         // If saving fails, that is a notice too. It falls in the same burst, which ends the loop.
         let now = files.clock.milliseconds();
-        if !NO_TROUBLE.contains(&notice.code) && now - self.last_trouble_at >= TROUBLE_BURST_MS {
+        let is_failed_check = notice.code == Refusal::CheckFailed.as_str();
+        let trouble = if NO_TROUBLE.contains(&notice.code) {
+            return;
+        } else if now - self.last_trouble_at >= TROUBLE_BURST_MS {
             self.last_trouble_at = now;
-            let trouble =
-                Trouble { code: notice.code.to_owned(), message: notice.message, time: files.clock.timestamp() };
-            self.update_state(|state| state.trouble = Some(trouble.clone()));
-        }
+            Trouble { code: notice.code.to_owned(), message: notice.message, time: files.clock.timestamp() }
+        } else if let Some(cause) = self.unexplained.take_if(|_| is_failed_check) {
+            Trouble { message: format!("{} {}", cause.message, notice.message), ..cause }
+        } else {
+            return;
+        };
+        self.unexplained = (!is_failed_check).then(|| trouble.clone());
+        self.update_state(|state| state.trouble = Some(trouble.clone()));
     }
 
     /// The notices since the last call, for the person who runs the gateway.
@@ -183,8 +199,8 @@ impl Ledger {
 
     fn make_first_pin(&mut self, files: &Files, snapshot: &str) -> Result<Lock> {
         let Setup { server, lock: path, .. } = files.setup();
-        files.secrets.borrow().refuse_credential_in(snapshot)?;
-        let served = files.without_changes_since_earlier_pins(Snapshot::parse(snapshot.as_bytes())?);
+        self.earlier = files.home.earlier_choices(server, files.options.start.launch.as_deref());
+        let served = self.pinnable(files, snapshot)?;
         // Since this gateway started, another may have used a pin that has been lost again.
         let may_pin = !files.home.has_had_pin(path, server)?;
         let (lock, created) = Lock::update(files.home.store(), path, |lock| {
@@ -198,22 +214,31 @@ impl Ledger {
         }
         Ok(lock)
     }
+
+    fn grow_first_pin(&mut self, files: &Files, snapshot: &str) -> Result<Lock> {
+        let Setup { server, lock: path, .. } = files.setup();
+        let served = self.pinnable(files, snapshot)?;
+        let (lock, _) = Lock::update(files.home.store(), path, |lock| Ok(lock.add_to_first_use(server, &served)))?;
+        self.remember_use(lock.clone());
+        Ok(lock)
+    }
+
+    /// A new lock is no new start for a server that this user knows, as in a copy of a project that lacks its lock.
+    /// Only what was approved before is pinned. The rest is then withheld as new, for a person to review.
+    fn pinnable(&self, files: &Files, snapshot: &str) -> Result<Snapshot> {
+        files.secrets.borrow().refuse_credential_in(snapshot)?;
+        let mut served = Snapshot::parse(snapshot.as_bytes())?;
+        let is_known = |digest: &String| self.earlier.iter().any(|choice| choice.digests.contains(digest));
+        for section in served.sections.values_mut().filter(|_| !self.earlier.is_empty()) {
+            section.retain(|_, served| served.definition().is_some_and(|definition| is_known(&definition.digest)));
+        }
+        Ok(served)
+    }
 }
 
 impl Files {
     fn setup(&self) -> &Setup {
         &self.options.start.setup
-    }
-
-    /// A new lock is no new start for a server that this user knows, as in a copy of a project that lacks its lock.
-    /// Only what was approved before is pinned. The rest is then withheld as new, for a person to review.
-    fn without_changes_since_earlier_pins(&self, mut served: Snapshot) -> Snapshot {
-        let earlier = self.home.earlier_choices(&self.setup().server, self.options.start.launch.as_deref());
-        let is_known = |digest: &String| earlier.iter().any(|choice| choice.digests.contains(digest));
-        for section in served.sections.values_mut().filter(|_| !earlier.is_empty()) {
-            section.retain(|_, served| served.definition().is_some_and(|definition| is_known(&definition.digest)));
-        }
-        served
     }
 
     fn log(&self, events: &[impl AsRef<[u8]>], sync: bool) -> Result<()> {
@@ -274,6 +299,11 @@ impl Keeper for Ledger {
     fn pin_first_use(&mut self, snapshot: &str) -> Option<Lock> {
         let files = self.files.clone()?;
         self.make_first_pin(&files, snapshot).map_err(|fault| self.notice(fault.into())).ok()
+    }
+
+    fn add_to_first_use(&mut self, snapshot: &str) -> Option<Lock> {
+        let files = self.files.clone()?;
+        self.grow_first_pin(&files, snapshot).map_err(|fault| self.notice(fault.into())).ok()
     }
 
     fn validate(&mut self, digest: &str, schema: &str, arguments: &str) -> Option<bool> {

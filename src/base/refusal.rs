@@ -17,6 +17,7 @@ coded_enum! {
     LogUnavailable "log_unavailable" "the audit log cannot be written"
     ResultNotLogged "result_not_logged" "it ran, but its result is withheld since the audit log cannot be written"
     InvalidCall "invalid_message" "the request could be read in more than one way"
+    InvalidHeader "tool_header_invalid" "its x-mcp-header breaks the protocol's rules, so it cannot be called over HTTP"
     Overloaded "overloaded" "too many requests are waiting"
     AttestationUnavailable "attestation_unavailable" "the server gave no signed manifests"
     SignatureInvalid "signature_invalid" "no trusted key signed what the server gave"

@@ -10,7 +10,7 @@ pub use crate::definitions::snapshot::Era;
 use crate::definitions::snapshot::{Kind, STATELESS_VERSION, Snapshot, snapshot_text};
 use crate::evidence::manifests::{self, Decision, Gate, ServedTool};
 use crate::protocol::paging::{Page, Walk};
-use crate::protocol::rpc::{self, Body, Failure, Id, META_CAPABILITIES, META_CLIENT, META_VERSION, Message};
+use crate::protocol::rpc::{self, Body, Failure, Id, META_CAPABILITIES, META_CLIENT, META_VERSION, Message, Output};
 use crate::{Code, Error, Result};
 
 /// Newest first.
@@ -31,6 +31,10 @@ pub struct Outgoing {
     pub request_id: Option<String>,
     /// HTTP headers that the protocol derives from the message.
     pub headers: Vec<(String, String)>,
+    /// Whether it may be sent again after a reset connection or a busy server.
+    pub may_repeat: bool,
+    /// Whether it is `initialize`, whose response names the session that later messages need.
+    pub opens_session: bool,
 }
 
 /// What to do after an event.
@@ -126,11 +130,35 @@ impl Survey {
 
     /// Takes one message from the server.
     pub fn receive(&mut self, bytes: &[u8], time: Time) -> Result<Step> {
-        let message = match Message::parse(bytes) {
-            Ok(message) => message,
-            Err(fault) if fault.code() == Code::TooLarge || claims_to_be_message(bytes) => return Err(fault),
-            Err(_) => return Ok(Step { skipped: true, ..Step::default() }),
+        let (texts, lost_bytes) = match Output::read(bytes) {
+            Output::Message(message) => return self.take_message(message, time),
+            Output::Noise => return Ok(Step { skipped: true, ..Step::default() }),
+            Output::Broken(fault) => return Err(fault),
+            Output::Rewritten { texts, lost_bytes } => (texts, lost_bytes),
         };
+        let mut send = Vec::new();
+        let mut last = Step::default();
+        for text in texts {
+            if let (Some(fault), Ok(message)) = (&lost_bytes, Message::parse(text.as_bytes()))
+                && message.result().is_some_and(|result| self.holds_unreadable_definition(result))
+            {
+                return Err(fault.clone());
+            }
+            last = self.receive(text.as_bytes(), time)?;
+            send.append(&mut last.send);
+            if last.snapshot.is_some() || last.refused.is_some() || last.start_over {
+                break;
+            }
+        }
+        Ok(Step { send, ..last })
+    }
+
+    /// For a result in which some bytes were not UTF-8.
+    fn holds_unreadable_definition(&self, result: Raw<'_>) -> bool {
+        !matches!(self.asked, Question::Discover | Question::Initialize) || rpc::has_mangled_instructions(result)
+    }
+
+    fn take_message(&mut self, message: Message<'_>, time: Time) -> Result<Step> {
         let is_answer = message.id.as_ref() == Some(&self.pending_id());
         match message.body {
             Body::Call { method, .. } => Ok(self.serve(message.id, &method)),
@@ -146,7 +174,7 @@ impl Survey {
     }
 
     fn pending_id(&self) -> Id {
-        Id::from_text(&format!("defseal-{}", self.requests))
+        Id::from_json(&self.requests.to_string())
     }
 
     fn switch_to(&mut self, era: Era) -> Step {
@@ -177,13 +205,14 @@ impl Survey {
         let id = self.pending_id();
         let mut request = self.outgoing(rpc::request(&id, question.method(), &params.canonical()));
         request.request_id = Some(id.json().to_owned());
+        request.opens_session = question == Question::Initialize;
         request.headers.extend(stateless.then(|| ("Mcp-Method".to_owned(), question.method().to_owned())));
         Step { send: vec![request], ..Step::default() }
     }
 
     fn outgoing(&self, text: String) -> Outgoing {
         let headers = self.version.iter().map(|version| ("MCP-Protocol-Version".to_owned(), version.clone())).collect();
-        Outgoing { text, request_id: None, headers }
+        Outgoing { text, request_id: None, headers, may_repeat: true, opens_session: false }
     }
 
     /// Answers the server's own requests, since it may wait for them before it lists.
@@ -209,6 +238,9 @@ impl Survey {
             Question::Initialize if wants_stateless && self.may_switch => Ok(self.switch_to(Era::Stateless)),
             // An error with no id may be the late answer to the probe.
             _ if !is_answer && self.unanswered_probe.take().is_some() => Ok(Step::default()),
+            Question::List(kind) if self.walk.may_end_in_error() => {
+                self.walk.end().and_then(|()| self.finish_list(kind))
+            }
             Question::List(kind) if self.may_lack(kind, failure) => self.finish_list(kind),
             question if failure.has_code(rpc::UNSUPPORTED_VERSION) => {
                 Err(failure.to_error(question.method()).recoded(Code::ProtocolUnsupported))
@@ -325,13 +357,6 @@ impl Question {
             Self::Attest => manifests::METHOD,
         }
     }
-}
-
-/// Whether an unreadable line looks like JSON-RPC. A lenient client might act on such a line, so it must not be skipped
-/// as a start-up banner.
-fn claims_to_be_message(bytes: &[u8]) -> bool {
-    let text = String::from_utf8_lossy(bytes);
-    text.trim_start_matches('\u{feff}').trim_start().starts_with(['{', '[']) && text.contains("\"jsonrpc\"")
 }
 
 fn offers_stateless(discovery: Raw<'_>) -> bool {

@@ -15,6 +15,8 @@ pub(crate) struct Listing {
     pub request: Id,
     /// When to give up on the whole listing, on the monotonic clock.
     pub deadline: f64,
+    /// What [`Sender::asked`] was once `request` had gone out.
+    pub serial: u64,
     walk: Walk,
 }
 
@@ -28,7 +30,8 @@ pub(crate) enum Listed {
 impl Listing {
     /// Asks for the first page.
     pub fn start(sender: &mut Sender, turn: &mut Turn<'_>, kind: Kind, deadline: f64) -> Self {
-        Self { kind, request: sender.ask(turn, kind.list_method(), &[]), deadline, walk: Walk::default() }
+        let request = sender.ask(turn, kind.list_method(), &[]);
+        Self { kind, request, deadline, serial: sender.asked(), walk: Walk::default() }
     }
 
     pub fn awaits_first_page(&self) -> bool {
@@ -42,6 +45,12 @@ impl Listing {
         };
         let cursor = Json::from(cursor).canonical();
         self.request = sender.ask(turn, self.kind.list_method(), &[("cursor", Some(&cursor))]);
+        self.serial = sender.asked();
         Ok(Listed::Partly)
+    }
+
+    /// The whole list, if an error in answer to [`Listing::request`] only means that there are no more pages.
+    pub fn end_in_error(&mut self) -> Option<Vec<String>> {
+        (self.walk.may_end_in_error() && self.walk.end().is_ok()).then(|| std::mem::take(&mut self.walk.entries))
     }
 }

@@ -1,14 +1,23 @@
 //! The sending side of a connection to a server: the host's messages that go on, and requests of our own.
 
-use super::rpc::{self, Body, HeaderArguments, Id, Message, Params, derived_headers};
+use super::rpc::{self, Body, HeaderArguments, Id, Message, Params, derived_headers, stateless_headers};
 use super::step::{Effect, Turn};
 use crate::base::json::RawObject;
+
+/// Our own numeric ids start at a random place from here on. That is far above a host's counter, and leaves room for
+/// 500 million requests within the 32-bit integers that some servers read ids into.
+const LOWEST_OWN_NUMBER: u64 = 1 << 30;
+/// This many of the numbers that we have yet to use count as ours, so that none is open at the host when we need it.
+const RESERVED_NUMBERS: u64 = 1000;
 
 /// Sends to one server on behalf of a guard or a signer.
 pub(crate) struct Sender {
     over_http: bool,
-    /// Our own ids start with this. It has a random part, so that a host does not use one by accident.
+    /// Some servers ignore ids of another kind than their usual clients', so ours follow the host's.
+    host_uses_numbers: bool,
+    /// Our own string ids start with this. It has a random part, so that a host does not use one by accident.
     id_prefix: String,
+    first_number: u64,
     own_requests: u64,
     /// The `_meta` of our own requests. Only the stateless era has one.
     own_meta: Option<String>,
@@ -18,8 +27,20 @@ pub(crate) struct Sender {
 
 impl Sender {
     pub fn new(name: &str, seed: [u8; 32], over_http: bool) -> Self {
-        let id_prefix = format!("{name}-{}-", hex::encode(seed.split_at(8).0));
-        Self { over_http, id_prefix, own_requests: 0, own_meta: None, negotiated: None }
+        let [a, b, c, d, ..] = seed;
+        Self {
+            over_http,
+            host_uses_numbers: true,
+            id_prefix: format!("{name}-{}-", hex::encode(seed.split_at(8).0)),
+            first_number: LOWEST_OWN_NUMBER + u64::from(u32::from_le_bytes([a, b, c, d]) >> 3),
+            own_requests: 0,
+            own_meta: None,
+            negotiated: None,
+        }
+    }
+
+    pub fn use_ids_like(&mut self, hosts: &Id) {
+        self.host_uses_numbers = hosts.is_number();
     }
 
     /// Makes our own requests copy the era, capabilities and identity of a request of the host: see [`Params::era_meta`].
@@ -31,18 +52,34 @@ impl Sender {
         self.own_meta.is_some()
     }
 
-    pub fn has_asked(&self) -> bool {
-        self.own_requests > 0
+    /// Whether calls must carry `Mcp-Param-*` headers.
+    pub fn mirrors_arguments(&self) -> bool {
+        self.over_http && self.is_stateless()
+    }
+
+    /// How many requests of our own have gone out. It tells whether something was sent before or after one of them.
+    pub fn asked(&self) -> u64 {
+        self.own_requests
     }
 
     pub fn is_own_id(&self, id: &Id) -> bool {
+        let numbers = self.first_number..self.first_number + self.own_requests + RESERVED_NUMBERS;
         id.json().strip_prefix('"').is_some_and(|text| text.starts_with(&self.id_prefix))
+            || id.json().parse().is_ok_and(|number| numbers.contains(&number))
     }
 
-    /// Sends a request of our own. `params` are names and JSON texts; a `None` is left out.
+    /// Sends a request of our own, which changes nothing on the server. `params` are names and JSON texts; a `None` is
+    /// left out.
     pub fn ask(&mut self, turn: &mut Turn<'_>, method: &str, params: &[(&str, Option<&str>)]) -> Id {
         self.own_requests += 1;
-        let id = Id::from_text(&format!("{}{}", self.id_prefix, self.own_requests));
+        let id = if self.host_uses_numbers {
+            Id::from_json(&(self.first_number + self.own_requests).to_string())
+        } else {
+            Id::from_text(&format!("{}{}", self.id_prefix, self.own_requests))
+        };
+        if self.over_http {
+            turn.step.repeatable.push(id.json().to_owned());
+        }
         let members = [params, &[("_meta", self.own_meta.as_deref())]].concat();
         let text = rpc::request(&id, method, &RawObject::default().with(&members));
         if let Ok(message) = Message::parse(text.as_bytes()) {
@@ -74,7 +111,12 @@ impl Sender {
         };
         let mut headers = Vec::new();
         if self.over_http {
-            headers = derived_headers(method, params, self.negotiated.as_deref());
+            // A stateless host's notifications, such as a cancellation, name no revision. Their headers still must.
+            let is_notification = request_id.is_none() && !method.is_empty();
+            headers = match self.own_meta.as_deref().filter(|_| is_notification).and_then(rpc::version_in) {
+                Some(version) => stateless_headers(method, params, &version),
+                None => derived_headers(method, params, self.negotiated.as_deref()),
+            };
             if method == "tools/call"
                 && params.stateless_version().is_some()
                 && let Some(arguments) = params.text("name").and_then(|name| header_arguments(&name))

@@ -31,42 +31,60 @@ impl<'a> Page<'a> {
             cursor.map(|cursor| cursor.as_str().ok_or_else(|| invalid("nextCursor is not a string"))).transpose()?;
         Ok(Self { members, entries, next_cursor: next_cursor.map(Into::into) })
     }
+
+    fn hash_of_entries(&self) -> String {
+        sha256_hex(self.entries.iter().map(|entry| entry.text()).collect::<Vec<_>>().join(",").as_bytes())
+    }
 }
 
 #[derive(Default)]
 pub(crate) struct Walk {
     /// The text of each entry so far, as served.
     pub entries: Vec<String>,
-    cursors: BTreeSet<String>,
+    /// A hash of each earlier page's entries, with a hash of the cursor that came with them.
+    pages: BTreeSet<(String, String)>,
+    last_cursor_was_empty: bool,
     bytes: usize,
 }
 
 impl Walk {
     pub fn is_at_start(&self) -> bool {
-        self.cursors.is_empty()
+        self.pages.is_empty()
+    }
+
+    /// Some servers write `""` for "no more pages", and then answer a request for that page with an error.
+    pub fn may_end_in_error(&self) -> bool {
+        self.last_cursor_was_empty
     }
 
     /// Takes a page and returns the cursor to ask for next, if any.
     pub fn add(&mut self, page: Page<'_>) -> Result<Option<String>> {
+        if self.repeats(&page) {
+            return self.end().map(|()| None);
+        }
         check_count(self.entries.len() + page.entries.len())?;
         self.bytes += page.entries.iter().map(|entry| entry.text().len()).sum::<usize>();
         if self.bytes > MAX_BYTES {
             return Err(Error::new(Code::TooLarge, format!("The list is larger than {} MiB", MAX_BYTES >> 20)));
         }
         self.entries.extend(page.entries.iter().map(|entry| entry.text().to_owned()));
-        let Some(cursor) = page.next_cursor else {
-            // Each page may be within the limit on values while the whole list is over it.
-            return check_items_value_count(&self.entries).map(|()| None);
-        };
-        if !self.cursors.insert(sha256_hex(cursor.as_bytes())) {
-            return Err(Error::new(
-                Code::ListIncomplete,
-                "The server gave the same cursor twice, so its list never ends",
-            ));
-        }
-        if self.cursors.len() >= MAX_PAGES {
+        let Some(cursor) = &page.next_cursor else { return self.end().map(|()| None) };
+        self.last_cursor_was_empty = cursor.is_empty();
+        self.pages.insert((page.hash_of_entries(), sha256_hex(cursor.as_bytes())));
+        if self.pages.len() >= MAX_PAGES {
             return Err(Error::new(Code::ListIncomplete, format!("The server's list has more than {MAX_PAGES} pages")));
         }
-        Ok(Some(cursor))
+        Ok(page.next_cursor)
+    }
+
+    /// A page that has come before, with the same cursor, can lead only to pages that we have read.
+    fn repeats(&self, page: &Page<'_>) -> bool {
+        let cursor = page.next_cursor.as_ref().filter(|_| !self.is_at_start());
+        cursor.is_some_and(|cursor| self.pages.contains(&(page.hash_of_entries(), sha256_hex(cursor.as_bytes()))))
+    }
+
+    /// Each page may be within the limit on values while the whole list is over it.
+    pub fn end(&self) -> Result<()> {
+        check_items_value_count(&self.entries)
     }
 }

@@ -30,6 +30,8 @@ pub enum Event<'a> {
         /// Whether a server on stdio should be sent a cancellation.
         tell_server: bool,
     },
+    /// An HTTP server did not take this message, which was sent to it, because it has ended the session.
+    SessionEnded(&'a [u8]),
     /// The lock as it is now, or `None` if it cannot be read. This must be the first event.
     Lock(Option<&'a Lock>),
     /// The time that [`Step::wake_at`] named has come.
@@ -91,6 +93,9 @@ pub struct Noticed {
 pub struct Step {
     /// In order.
     pub effects: Vec<Effect>,
+    /// The ids of the requests among them that may be sent again after a reset connection or a busy server.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub repeatable: Vec<String>,
     /// To print.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub notices: Vec<Notice>,
@@ -117,6 +122,17 @@ impl<'k> Turn<'k> {
 
     pub(crate) fn time(&self) -> Time {
         Time { wall: self.wall, monotonic: self.now }
+    }
+
+    /// Runs `work` as if the current event had brought `text`.
+    pub(crate) fn as_if_given(&mut self, text: &str, work: impl FnOnce(&mut Self)) {
+        let earlier = self.step.effects.len();
+        work(self);
+        for effect in self.step.effects.iter_mut().skip(earlier) {
+            if let Effect::Server { text: given @ None, .. } | Effect::Host { text: given @ None, .. } = effect {
+                *given = Some(text.to_owned());
+            }
+        }
     }
 
     /// Sends a response or a notification of our own.

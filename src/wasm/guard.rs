@@ -184,6 +184,16 @@ impl Machine {
         self.handle(wall, monotonic, Event::Abandoned { id, tell_server })
     }
 
+    #[wasm_bindgen(js_name = renewsSessions)]
+    pub fn renews_sessions(&self) -> bool {
+        matches!(self.role, Role::Guard(_))
+    }
+
+    #[wasm_bindgen(js_name = sessionEnded)]
+    pub fn session_ended(&mut self, wall: f64, monotonic: f64, lost: &[u8]) -> Result<Ts<Step>> {
+        self.handle(wall, monotonic, Event::SessionEnded(lost))
+    }
+
     /// Takes the lock as the ledger last read it.
     #[wasm_bindgen(js_name = takeLock)]
     pub fn take_lock(&mut self, wall: f64, monotonic: f64) -> Result<Ts<Step>> {

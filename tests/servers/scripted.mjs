@@ -25,6 +25,7 @@ await sleep(start.startDelayMs ?? 0);
 
 function page(entries, member, cursor, { pageSize = Number.POSITIVE_INFINITY, cursors }) {
   if (cursors === "stuck") return { [member]: entries, nextCursor: "again" };
+  if (cursors === "restless") return { [member]: [{ name: `t${process.hrtime.bigint()}` }], nextCursor: "again" };
   if (cursors === "endless") return { [member]: [], nextCursor: `${Number(cursor ?? 0) + 1}` };
   // The second page has the empty cursor, which is easily mistaken for the end.
   const from = cursor === "" ? pageSize : Number(cursor ?? 0);
@@ -47,7 +48,9 @@ function attestation(
 
 function answer({ method, params }, now) {
   const { tools = [], prompts, instructions } = now;
-  const greeting = { capabilities: { tools: { listChanged: true }, ...(prompts && { prompts: {} }) }, instructions };
+  const capabilities = now.capabilities ?? { tools: { listChanged: true }, ...(prompts && { prompts: {} }) };
+  const greeting = { capabilities, instructions };
+  if (now.results?.[method]) return now.results[method];
   if (now.fail?.includes(method)) return undefined;
   if (method === "server/discover" && now.stateless) return { supportedVersions: ["2026-07-28"], ...greeting };
   if (method === "initialize")
@@ -70,15 +73,16 @@ for await (const line of createInterface({ input: process.stdin })) {
   const { id, method } = request;
   if (now.exitOn === method) process.exit(3);
   if (id === undefined || method === undefined || now.ignore?.includes(method)) continue;
+  if (now.idsOnly && typeof id !== now.idsOnly) continue;
   if (now.delayMs?.[method]) await sleep(now.delayMs[method]);
   if (now.floodsStderr) process.stderr.write("noise ".repeat(now.floodsStderr));
   for (const message of now.before?.[method] ?? []) send(message);
   if (now.raw?.[method]) {
-    console.log(now.raw[method].replaceAll("$ID", JSON.stringify(id)));
+    process.stdout.write(`${now.raw[method].replaceAll("$ID", JSON.stringify(id))}\n`, now.encoding);
     continue;
   }
-  // It can tell the gateway's own requests from the host's, by their ids.
-  const result = answer(request, { ...now, ...(typeof id === "number" && now.forHost) });
+  // It can tell the gateway's own requests from the host's, whose ids are small.
+  const result = answer(request, { ...now, ...(id < 1e6 && now.forHost) });
   const error = { code: now.fail?.includes(method) ? -32603 : -32601, message: "No" };
   if (result && request.params?._meta?.["io.modelcontextprotocol/protocolVersion"] && now.attests)
     Object.assign(result, { resultType: "complete", ttlMs: 0, cacheScope: "private" });

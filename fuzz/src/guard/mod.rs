@@ -37,6 +37,8 @@ struct World {
     is_stateless: bool,
     wake_at: Option<f64>,
     requests: usize,
+    /// The response that the next event brings in some odd form.
+    disguised: Option<Value>,
 }
 
 pub fn check(input: &[u8]) {
@@ -76,7 +78,8 @@ impl World {
         let page_size = choices.pick(&[9, 9, 2, 1]);
         let server = Server { wordings: Wordings::FIRST, page_size, signs_with: TRUSTED, unanswered: Vec::new() };
         let (ledger, is_stateless) = (Ledger::default(), choices.one_in(2));
-        let mut world = Self { guard, server, ledger, referee, is_stateless, wake_at: None, requests: 0 };
+        let mut world =
+            Self { guard, server, ledger, referee, is_stateless, wake_at: None, requests: 0, disguised: None };
         if choices.one_in(3) {
             world.handle(Event::Lock(Some(&Lock::default())));
         } else {
@@ -107,6 +110,8 @@ impl World {
             27 => self.server.signs_with = choices.pick(&[TRUSTED, TRUSTED, [2; 32]]),
             28 => self.ledger.is_full = choices.one_in(3),
             29 => self.handle(Event::FromHost(br#"{"method":"notifications/initialized"}"#)),
+            30 if choices.one_in(2) => self.answer_oddly(choices),
+            30 if !self.is_stateless => self.end_session(),
             _ if damages => self.send_damaged(choices),
             _ => self.answer(0),
         }
@@ -115,7 +120,7 @@ impl World {
     fn handle(&mut self, event: Event<'_>) {
         self.referee.step += 1;
         let given = if let Event::FromHost(bytes) | Event::FromServer(bytes) = event { bytes } else { b"" };
-        let response = loosely(given);
+        let response = self.disguised.take().unwrap_or_else(|| loosely(given));
         let answers = id_of(&response).filter(|id| matches!(event, Event::FromServer(_)) && self.guard.is_awaited(id));
         let time = Time { wall: EPOCH_MS + self.referee.now, monotonic: self.referee.now };
         let was_pinned = self.ledger.was_pinned;
@@ -139,7 +144,15 @@ impl World {
                     self.referee.sees_sent(&message, &self.ledger);
                     self.server.unanswered.extend(request_id.map(|_| message));
                 }
-                Effect::Host { text, .. } => self.referee.sees_shown(&read(text), &self.ledger),
+                Effect::Host { text, .. } => {
+                    let is_utf8 = text.is_some() || str::from_utf8(given).is_ok();
+                    let message = read(text);
+                    assert!(
+                        is_utf8 && (message.is_object() || self.referee.saw_damage),
+                        "the host got no plain message"
+                    );
+                    self.referee.sees_shown(&message, &self.ledger);
+                }
                 _ => {}
             }
         }
@@ -192,6 +205,38 @@ impl World {
             _ => self.hear(&response),
         }
         self.hear(&response);
+    }
+
+    /// In a batch, behind a byte-order mark, or after a log line that quotes it.
+    fn answer_oddly(&mut self, choices: &mut Choices<'_>) {
+        let Some(response) = self.response(0) else { return };
+        let logged = json!({"level": "info", "id": response["id"], "result": response["result"]});
+        let text = match choices.below(4) {
+            0 => format!("[{logged},{response},{response}]"),
+            1 => format!("\u{feff}{response}"),
+            noise => {
+                let line = if noise == 2 { logged.to_string() } else { format!("INFO {response}") };
+                let was_awaited = self.guard.is_awaited(&response["id"].to_string());
+                self.handle(Event::FromServer(line.as_bytes()));
+                assert_eq!(
+                    self.guard.is_awaited(&response["id"].to_string()),
+                    was_awaited,
+                    "noise was taken as an answer"
+                );
+                response.to_string()
+            }
+        };
+        self.disguised = Some(response);
+        self.handle(Event::FromServer(text.as_bytes()));
+    }
+
+    /// Every request that is under way is turned away, but for one that asks for a new session.
+    fn end_session(&mut self) {
+        let lost: Vec<Value> =
+            self.server.unanswered.extract_if(.., |request| request["method"] != "initialize").collect();
+        for request in lost {
+            self.handle(Event::SessionEnded(request.to_string().as_bytes()));
+        }
     }
 
     fn give_up(&mut self, choices: &mut Choices<'_>) {

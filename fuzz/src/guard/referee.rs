@@ -15,7 +15,7 @@ pub fn id_of(message: &Value) -> Option<String> {
 }
 
 fn is_own(id: &str) -> bool {
-    id.starts_with("\"defseal-0000000000000000-")
+    id.starts_with("\"defseal-0000000000000000-") || id.parse::<u64>().is_ok_and(|number| number >= 1 << 30)
 }
 
 /// The guard's own reading of one list.
@@ -41,6 +41,7 @@ pub struct Referee {
     /// Each definition that the trusted key signed, and when.
     pub signed: Vec<(Value, f64)>,
     pub tally: Tally,
+    renewed_at: usize,
     forwarded: BTreeMap<String, Value>,
     readings: BTreeMap<String, Reading>,
 }
@@ -71,12 +72,15 @@ impl Referee {
     pub fn sees_sent(&mut self, message: &Value, ledger: &Ledger) {
         let id = id_of(message).filter(|_| message["method"].is_string());
         self.forwarded.extend(id.clone().map(|id| (id, message.clone())));
+        if message["method"] == "initialize" && id.as_deref().is_some_and(is_own) {
+            self.renewed_at = self.step;
+        }
         let section = match message["method"].as_str() {
             Some("tools/call") => "tools",
             Some("prompts/get") => "prompts",
             _ => return,
         };
-        assert!(!ledger.approved.is_null(), "a call ran with no pin");
+        assert!(!ledger.approved.is_null() || !(self.blocks || ledger.was_pinned), "a call ran with no pin");
         if !self.blocks {
             return;
         }
@@ -84,6 +88,7 @@ impl Referee {
         let named: Vec<_> = reading.whole.iter().filter(|entry| entry["name"] == message["params"]["name"]).collect();
         let [definition] = named[..] else { panic!("a call ran under {named:?}") };
         assert!(ledger.approves(section, definition), "an unapproved definition ran: {definition}");
+        assert!(reading.finished_at > self.renewed_at || self.saw_damage, "a call ran on the list of an ended session");
         if self.lists_for_each_call && !self.saw_damage {
             assert!(reading.finished_at > self.waiting[&id.unwrap()], "a call ran on an older list");
         }

@@ -41,6 +41,10 @@ export async function run(
   } else {
     print(`${server} is pinned already, and matches its pin: ${contents}.`);
   }
+  if (created && summary?.tools === 0) {
+    const remedy = `If it needs a credential or time to register them, mend that and run ${followUp("approve", given, file, flags)}`;
+    warn("empty_list", `${reveal(name)} listed no tools, so any that it lists later will be withheld. ${remedy}`);
+  }
   if (hidden.length > 0)
     warn("hidden_characters", `${reveal(name)} hides text from you. Do not use it until you know why.`);
   if (created) warnOfSharedNames(path, [name]);

@@ -99,6 +99,21 @@ impl Lock {
         Ok(Pinned { created, changes: self.check(server, served), hidden: of_server(server, hidden) })
     }
 
+    /// Adds names to a pin that was taken on first use, and returns whether it added any.
+    pub(crate) fn add_to_first_use(&mut self, server: &str, served: &Snapshot) -> bool {
+        let Some(pinned) = self.servers.get_mut(server).filter(|pinned| pinned.is_unreviewed()) else { return false };
+        let (late, mut has_grown) = (ServerPin::of(served, Approval::FirstUse), false);
+        for kind in Kind::ALL {
+            for (name, pin) in late.section(kind) {
+                if pinned.get(kind, name).is_none() {
+                    Arc::make_mut(pinned).insert(kind, name, pin.clone());
+                    has_grown = true;
+                }
+            }
+        }
+        has_grown
+    }
+
     /// The digest of every form that is approved for a server, if it has a pin.
     pub(crate) fn approved_digests(&self, server: &str) -> Option<BTreeSet<String>> {
         let pinned = self.servers.get(server)?;

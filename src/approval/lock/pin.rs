@@ -103,6 +103,11 @@ impl ServerPin {
         pinned
     }
 
+    /// Whether all of it was taken on first use.
+    pub fn is_unreviewed(&self) -> bool {
+        Kind::ALL.into_iter().flat_map(|kind| self.section(kind)).all(|(_, pin)| pin.approval == Approval::FirstUse)
+    }
+
     fn pins(&self, kind: Kind) -> &BTreeMap<String, Pin> {
         match kind {
             Kind::Tool => &self.tools,

@@ -30,6 +30,8 @@ pub(super) struct Attesting {
 struct Exchange {
     request: Id,
     deadline: f64,
+    /// As for a [`Listing`](crate::protocol::listing::Listing).
+    serial: u64,
 }
 
 /// What has been tried for a request whose manifest did not pass. Each step is taken once, so that it cannot loop.
@@ -81,7 +83,8 @@ impl Guard {
             let challenge = attesting.gate.challenge();
             let [nonce, endpoint] = ["nonce", "endpoint"].map(|name| challenge.at(name).canonical());
             let request = self.sender.ask(turn, METHOD, &[("nonce", Some(&nonce)), ("endpoint", Some(&endpoint))]);
-            attesting.exchange = Some(Exchange { request, deadline: turn.now + self.settings.timeout });
+            attesting.exchange =
+                Some(Exchange { request, deadline: turn.now + self.settings.timeout, serial: self.sender.asked() });
         }
     }
 
@@ -95,6 +98,19 @@ impl Guard {
 
     pub(super) fn exchange_deadline(&self) -> Option<f64> {
         self.exchange().map(|exchange| exchange.deadline)
+    }
+
+    pub(super) fn postpone_exchange_after(&mut self, serial: u64, deadline: f64) {
+        let exchange = self.attesting.as_mut().and_then(|attesting| attesting.exchange.as_mut());
+        if let Some(exchange) = exchange.filter(|exchange| exchange.serial > serial) {
+            exchange.deadline = deadline;
+        }
+    }
+
+    /// Gives up the exchange, but not the requests that wait for it. Returns whether there was one.
+    pub(super) fn interrupt_exchange(&mut self, turn: &mut Turn<'_>) -> bool {
+        let exchange = self.attesting.as_mut().and_then(|attesting| attesting.exchange.take());
+        exchange.inspect(|exchange| turn.abandon(&exchange.request)).is_some()
     }
 
     /// `result` is `None` if the exchange failed or timed out.

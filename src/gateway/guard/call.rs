@@ -30,7 +30,9 @@ impl Guard {
     fn admit(&mut self, turn: &mut Turn<'_>, call: &mut Use, message: &Message<'_>) -> Result<Option<String>, Stop> {
         self.require_fresh_manifest(turn, call)?;
         self.require_writable_log(turn)?;
-        if self.settings.enabled {
+        // A call gets here during a first use only if the listing failed, which under `record` stops nothing.
+        let runs_unchecked = self.settings.block_on.is_none() && self.phase.is_first_use();
+        if self.settings.enabled && !runs_unchecked {
             self.phase.pin()?;
             call.definition_digest = self.require_approved_definition(turn, call)?;
         }
@@ -44,6 +46,10 @@ impl Guard {
             Open { purpose: Purpose::Use(call), .. } => self.admit(turn, call, message),
             _ => Ok(None),
         };
+        open.sent_after = self.sender.asked();
+        if outcome.is_ok() && matches!(open.purpose, Purpose::Use(_) | Purpose::Task(_) | Purpose::Other) {
+            self.running.insert((open.sent_after, id.clone()));
+        }
         self.open.insert(id.clone(), open);
         match outcome {
             Ok(with_additions) => self.send(turn, message, with_additions.or(text)),
@@ -86,7 +92,10 @@ impl Guard {
                 self.record_use(turn, call, object! { "success" => false, "ended" => "result_withheld" });
                 return self.answer_with_refusal(turn, id, Some(call), Refusal::ReceiptInvalid);
             }
-            Body::Result(result) => outcome_of(*result),
+            Body::Result(result) => {
+                self.tasks.note_start(call, *result);
+                outcome_of(*result)
+            }
             Body::Failure(failure) => {
                 // A signer answers with an error if the tool has changed since we listed it, so list again.
                 if self.attesting.is_some() {
@@ -118,7 +127,7 @@ impl Guard {
 }
 
 /// What the log says of a result.
-fn outcome_of(result: Raw<'_>) -> Json<'static> {
+pub(super) fn outcome_of(result: Raw<'_>) -> Json<'static> {
     let members = result.members_unchecked().unwrap_or_default();
     let is_error = members.iter().any(|(name, value)| name == "isError" && value.text() == "true");
     let mut outcome = object! { "success" => !is_error };

@@ -18,11 +18,27 @@ impl Guard {
     /// Requests that come while a check is under way share it.
     pub(super) fn start_check(&mut self, turn: &mut Turn<'_>, kind: Kind) {
         let list = &mut self.lists[kind];
-        if list.check.is_none() {
+        if !self.session.is_live() {
+            // `session.rs` starts the checks that requests wait for, once there is a new session.
+            (list.read_at, list.relist_at) = (None, None);
+        } else if list.check.is_none() {
             let listing = Listing::start(&mut self.sender, turn, kind, turn.now + self.settings.timeout);
             list.check = Some(Check { listing, saw_change: false, restarts: 0 });
             list.relist_at = None;
         }
+    }
+
+    /// A server that does one thing at a time cannot answer us while it works on a request that came before ours. So
+    /// the time allowed for a check starts when those are done.
+    pub(super) fn allow_for_earlier_requests(&mut self, now: f64) {
+        let Some(&(oldest, _)) = self.running.first() else { return };
+        let deadline = now + self.settings.timeout;
+        for kind in Kind::ALL {
+            if let Some(check) = self.lists[kind].check.as_mut().filter(|check| check.listing.serial > oldest) {
+                check.listing.deadline = deadline;
+            }
+        }
+        self.postpone_exchange_after(oldest, deadline);
     }
 
     /// The kind of the check that waits for the response with this id.
@@ -53,7 +69,11 @@ impl Guard {
                 self.take_whole_list(turn, kind, Vec::new(), None);
                 Ok(())
             }
-            Body::Failure(failure) => Err(failure.to_error(kind.list_method())),
+            Body::Failure(failure) => {
+                let whole = self.lists[kind].check.as_mut().and_then(|check| check.listing.end_in_error());
+                let whole = whole.ok_or_else(|| failure.to_error(kind.list_method()));
+                whole.map(|texts| self.take_whole_list(turn, kind, texts, None))
+            }
             Body::Call { .. } => Ok(()),
         };
         if let Err(fault) = outcome {
@@ -105,7 +125,7 @@ impl Guard {
     fn end_check(&mut self, now: f64, kind: Kind) -> Option<Check> {
         let list = &mut self.lists[kind];
         list.relist_at = match self.settings.interval {
-            Interval::Periodic(period) if kind != Kind::Instructions => Some(now + period),
+            Interval::Periodic(period) if kind != Kind::Instructions && self.settings.enabled => Some(now + period),
             _ => None,
         };
         list.check.take()
@@ -124,7 +144,7 @@ impl Guard {
 
     /// Fails the requests that wait for a check. An older list is never used in its place.
     pub(super) fn fail_check(&mut self, turn: &mut Turn<'_>, kind: Kind, fault: &Error) {
-        turn.notice(Refusal::CheckFailed.as_str(), format!("Cannot check the server's {}: {fault}", kind.section()));
+        self.report_failed_check(turn, kind.section(), fault);
         // A first pin is made from all the lists or not at all.
         let kinds = if self.phase.is_first_use() { &Kind::ALL[..] } else { &[kind] };
         for &kind in kinds {
@@ -136,7 +156,29 @@ impl Guard {
         self.release(turn, kinds, Err(Refusal::CheckFailed));
     }
 
+    /// Tells the person why, and which flag would help.
+    pub(super) fn report_failed_check(&self, turn: &mut Turn<'_>, subject: &str, fault: &Error) {
+        let is_refusal = matches!(fault.code(), Code::UpstreamFailed | Code::ServerError);
+        let mut message = format!("Cannot check the server's {subject}: {fault}");
+        if is_refusal && self.settings.interval == Interval::EveryCall {
+            message.push_str(" If the server limits how often it is asked, list less often with --check periodic.");
+        }
+        if self.settings.block_on.is_some() {
+            message.push_str(" With --action record, calls go on unchecked when a check fails.");
+        }
+        turn.notice(Refusal::CheckFailed.as_str(), message);
+    }
+
+    pub(super) fn too_slow(&self) -> Error {
+        let seconds = self.settings.timeout / 1000.0;
+        Error::new(Code::ServerTimeout, format!("It did not finish answering within {seconds} s"))
+            .remedied("Wait longer with --timeout SECONDS, or toolIntegrity.checkTimeoutMs.")
+    }
+
     pub(super) fn run_timers(&mut self, turn: &mut Turn<'_>) {
+        if self.session.deadline().is_some_and(|deadline| deadline <= turn.now) {
+            self.fail_renewal(turn, &self.too_slow());
+        }
         if self.first_greeting.deadline().is_some_and(|deadline| deadline <= turn.now) {
             self.release_greeting(turn);
         }
@@ -149,7 +191,7 @@ impl Guard {
                 continue;
             }
             if list.check.is_some() {
-                self.fail_check(turn, kind, &Error::new(Code::ListIncomplete, "It did not finish its list in time"));
+                self.fail_check(turn, kind, &self.too_slow());
             } else {
                 self.start_check(turn, kind);
             }

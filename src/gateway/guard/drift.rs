@@ -112,7 +112,9 @@ impl DriftRecorder {
 
 impl Observation<'_> {
     fn is_blocked(&self) -> bool {
-        self.change.is_some() && self.ruling.refusal.is_some() && self.ruling.shown != Shown::AsServed
+        self.change.is_some()
+            && self.ruling.refusal.is_some_and(|refusal| refusal != Refusal::InvalidHeader)
+            && self.ruling.shown != Shown::AsServed
     }
 
     fn approved_text(&self) -> Option<String> {

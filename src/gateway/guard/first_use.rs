@@ -5,12 +5,15 @@ use super::greeting::Declared;
 use super::request::{Open, Purpose};
 use crate::base::json::MAX_BYTES;
 use crate::base::refusal::Refusal;
+use crate::definitions::entries::Entries;
 use crate::definitions::snapshot::{Kind, snapshot_text};
 use crate::protocol::rpc::{self, Id, Message};
 use crate::protocol::step::Turn;
 
 /// Hosts give a server 10 s or more to start. Past this, the greeting goes on without its instructions.
 const GREETING_PATIENCE_MS: f64 = 5000.0;
+/// Some servers register tools after they have started. For this long, new names are added to a first pin.
+const LATE_TOOLS_MS: f64 = 5000.0;
 /// Servers send a handful of messages as they start. A flood ends the wait.
 const MAX_MESSAGES_BEHIND_GREETING: usize = 100;
 
@@ -110,7 +113,7 @@ impl Guard {
 
     /// Starts as soon as the host has shown which era it speaks, because it may never ask for a list itself.
     pub(super) fn begin_first_use(&mut self, turn: &mut Turn<'_>) {
-        if self.settings.enabled && self.phase.is_first_use() && !self.sender.has_asked() {
+        if self.settings.enabled && self.phase.is_first_use() && self.sender.asked() == 0 {
             self.list_everything(turn);
         }
     }
@@ -152,7 +155,31 @@ impl Guard {
         let instructions = texts(Kind::Instructions).first().map(String::as_str);
         let snapshot = snapshot_text(self.version.as_deref(), instructions, texts(Kind::Tool), texts(Kind::Prompt));
         let pin = turn.keeper.pin_first_use(&snapshot).and_then(|mut lock| lock.servers.remove(&self.settings.server));
+        // If a person got there first, what their pin lacks is theirs to approve.
+        let is_ours = pin.as_ref().is_some_and(|pin| pin.is_unreviewed());
         self.adopt(turn, Ok(pin.ok_or(Refusal::NotPinned)?), "first_use");
-        Kind::ALL.into_iter().try_for_each(|kind| self.rule_on_own_list(turn, kind))
+        Kind::ALL.into_iter().try_for_each(|kind| self.rule_on_own_list(turn, kind))?;
+        if is_ours {
+            self.first_use_ends = turn.now + LATE_TOOLS_MS;
+        }
+        Ok(())
+    }
+
+    /// Pins the names that are new since the first pin, if that was only just made. What is pinned already stays.
+    pub(super) fn add_to_first_use(&mut self, turn: &mut Turn<'_>, kind: Kind, entries: &Entries<'_>) {
+        let Some(pin) = self.phase.pin().ok().filter(|_| turn.now < self.first_use_ends) else { return };
+        let new = entries.iter().filter(|(name, _)| pin.get(kind, name).is_none());
+        let new: Vec<String> = new.flat_map(|(_, entry)| &entry.texts).map(|(_, text)| (*text).to_owned()).collect();
+        let snapshot = match kind {
+            _ if new.is_empty() => return,
+            Kind::Tool => snapshot_text(None, None, &new, &[]),
+            Kind::Prompt => snapshot_text(None, None, &[], &new),
+            Kind::Instructions => return,
+        };
+        let grown =
+            turn.keeper.add_to_first_use(&snapshot).and_then(|mut lock| lock.servers.remove(&self.settings.server));
+        if let Some(grown) = grown.filter(|grown| grown != pin) {
+            self.adopt(turn, Ok(grown), "first_use");
+        }
     }
 }

@@ -3,8 +3,7 @@
 use super::Guard;
 use super::request::{Open, Purpose, is_guarded};
 use crate::base::json::object;
-use crate::base::refusal::Refusal;
-use crate::protocol::rpc::{self, Body, INITIALIZED, Id, MAX_HELD_BYTES, MAX_OPEN, Message, Params, salvage_id};
+use crate::protocol::rpc::{self, Body, INITIALIZED, Id, Message, Params, salvage_id};
 use crate::protocol::step::Turn;
 use crate::{Error, Result};
 
@@ -76,22 +75,13 @@ impl Guard {
             self.sender.imitate(params.era_meta());
             self.version = params.stateless_version().map(Into::into).or(self.version.take());
         }
+        self.sender.use_ids_like(id);
         if method == "initialize" {
-            self.begin_session();
+            self.begin_session(params);
         }
-        let waits_for = purpose.kind().filter(|kind| self.must_wait(&purpose, *kind, turn.now));
         let progress_token = params.meta.get("progressToken").and_then(|token| Id::read(token).ok());
-        self.open.insert(id.clone(), Open { purpose, progress_token, held: None });
-        if waits_for.is_some() {
-            self.hold(id, message);
-        }
-        match waits_for {
-            _ if self.open.len() > MAX_OPEN || self.held_bytes > MAX_HELD_BYTES => {
-                self.refuse(turn, id, Refusal::Overloaded)
-            }
-            Some(kind) => self.await_list(turn, id, kind),
-            None => self.decide(turn, id, message, None),
-        }
+        self.open.insert(id.clone(), Open { purpose, progress_token, held: None, sent_after: 0, lost_sessions: 0 });
+        self.route(turn, id, message, None);
         if shows_era {
             self.begin_first_use(turn);
         }

@@ -11,7 +11,7 @@ use crate::definitions::catalog::check_count;
 use crate::definitions::entries::{Entry, read_entries};
 use crate::definitions::snapshot::Kind;
 use crate::protocol::paging::Page;
-use crate::protocol::rpc::{self, Body, DEFINITION_CHANGED, Id, MAX_OPEN, Message, Params, salvage_id};
+use crate::protocol::rpc::{self, Body, DEFINITION_CHANGED, Id, MAX_OPEN, Message, Output, Params, salvage_id};
 use crate::protocol::step::Turn;
 
 /// Why a result that holds definitions cannot go to the host.
@@ -37,18 +37,49 @@ impl Guard {
         if self.take_repeated_answer(turn, bytes) {
             return;
         }
-        let message = match Message::parse(bytes) {
-            Ok(message) => message,
-            Err(fault) => return self.drop_unreadable(turn, bytes, bytes, &fault),
+        match Output::read(bytes) {
+            Output::Message(message) => self.take_server_message(turn, &message),
+            Output::Noise => turn.notice("stdout_noise", rpc::describe_noise(bytes)),
+            Output::Broken(fault) => self.drop_unreadable(turn, bytes, bytes, &fault),
+            Output::Rewritten { texts, lost_bytes } => {
+                for text in texts {
+                    match lost_bytes.as_ref().filter(|_| self.brings_mangled_definition(&text)) {
+                        Some(fault) => self.drop_unreadable(turn, text.as_bytes(), text.as_bytes(), fault),
+                        None => turn.as_if_given(&text, |turn| self.take_from_server(turn, text.as_bytes())),
+                    }
+                }
+            }
+        }
+    }
+
+    /// For a message in which some bytes were not UTF-8. We cannot tell what such a definition was meant to say.
+    fn brings_mangled_definition(&self, text: &str) -> bool {
+        let Ok(Message { id: Some(id), body: Body::Result(result), .. }) = Message::parse(text.as_bytes()) else {
+            return false;
         };
+        let is_mangled = match (self.open.get(&id).map(|open| &open.purpose), self.check_awaiting(&id)) {
+            (Some(Purpose::Greeting { .. }), _) | (_, Some(Kind::Instructions)) => {
+                rpc::has_mangled_instructions(result)
+            }
+            (Some(Purpose::List { .. }), _) | (_, Some(_)) => true,
+            _ => false,
+        };
+        is_mangled && self.settings.enabled
+    }
+
+    fn take_server_message(&mut self, turn: &mut Turn<'_>, message: &Message<'_>) {
         if let Body::Call { method, params } = &message.body {
-            return self.take_server_call(turn, &message, method, params);
+            return self.take_server_call(turn, message, method, params);
         }
         let Some(id) = &message.id else {
             return turn.notice("unexpected_response", "Dropped a response with no id.".to_owned());
         };
+        if self.session.is_renewal(id) {
+            return self.finish_renewal(turn, message);
+        }
+        self.session.note_answer();
         if let Some(kind) = self.check_awaiting(id) {
-            return self.take_answer(turn, kind, &message);
+            return self.take_answer(turn, kind, message);
         }
         if self.is_exchange(id) {
             return self.end_exchange(turn, message.result());
@@ -58,7 +89,7 @@ impl Guard {
             let notice = format!("Dropped a response to {}, which nothing waits for.", quote(id.json()));
             return turn.notice("unexpected_response", notice);
         }
-        self.take_response(turn, id, &message, None);
+        self.take_response(turn, id, message, None);
     }
 
     pub(super) fn drop_unreadable(&mut self, turn: &mut Turn<'_>, start: &[u8], end: &[u8], fault: &Error) {
@@ -81,13 +112,14 @@ impl Guard {
         } else if method == Kind::Prompt.change_notice() {
             self.lists[Kind::Prompt].note_change(turn.now);
         }
-        if self.hold_behind_greeting(turn, message) {
+        if !self.log_announced_task_end(turn, method, params) || self.hold_behind_greeting(turn, message) {
             return;
         }
         let by_token = params.progress_token().and_then(|token| {
             self.open.iter().find(|(_, open)| open.progress_token.as_ref() == Some(&token)).map(|(id, _)| id.clone())
         });
-        turn.tell_host(params.subscription().or(by_token).as_ref(), None);
+        let text = self.completed_acknowledgement(message, method, params);
+        turn.tell_host(params.subscription().or(by_token).as_ref(), text);
     }
 
     /// The response to a request of the host. A `text` of `None` stands for the bytes that the current event brought.
@@ -95,6 +127,9 @@ impl Guard {
         if self.page_needs_proof(turn, id, message) {
             self.hold(id, message);
             return self.await_proof(turn, Some(id));
+        }
+        if message.result().is_none() && self.take_over_subscription(turn, id) {
+            return;
         }
         let is_greeting = matches!(self.open.get(id), Some(Open { purpose: Purpose::Greeting { .. }, .. }));
         if !self.hold_first_greeting(turn, id, message) {
@@ -110,9 +145,16 @@ impl Guard {
         let Some(open) = self.close_request(id) else { return };
         let new_result = match (&open.purpose, message.result()) {
             (Purpose::Use(call), _) => return self.finish_use(turn, id, call, message),
+            (Purpose::Task(question), _) => {
+                self.log_task_answer(turn, question, message).map(|()| None).map_err(Into::into)
+            }
             (Purpose::Greeting { .. }, Some(result)) => self.filter_greeting(turn, result),
             (&Purpose::List { kind, stateless, .. }, Some(result)) if self.settings.enabled => {
                 self.filter_page(turn, kind, stateless, result)
+            }
+            // With checking off, a page is read only for its `x-mcp-header` keywords, and is never refused.
+            (&Purpose::List { kind, stateless, .. }, Some(result)) if self.sender.mirrors_arguments() => {
+                self.filter_page(turn, kind, stateless, result).or(Ok(None))
             }
             _ => Ok(None),
         };
@@ -120,7 +162,7 @@ impl Guard {
             Ok(new_text) => turn.respond(id, new_text.or(text)),
             Err(Unchecked::Refused(refusal)) => self.answer_with_refusal(turn, id, None, refusal),
             Err(Unchecked::Unreadable(fault)) => {
-                turn.notice(fault.code().as_str(), format!("Cannot check what the server sent: {fault}"));
+                self.report_failed_check(turn, "answer", &fault);
                 self.answer_with_refusal(turn, id, None, Refusal::CheckFailed);
             }
         }
@@ -144,6 +186,9 @@ impl Guard {
         let rulings = self.rule(turn, kind, &entries, Source::HostsPage)?;
         for (name, ruling) in &rulings {
             self.compare_with_own_listing(kind, name, ruling);
+            if let Some(refusal @ Refusal::InvalidHeader) = ruling.refusal {
+                turn.notice(refusal.as_str(), format!("Left out {}: {}.", quote(name), refusal.in_words()));
+            }
         }
         if unattested.is_empty() && rulings.values().all(|ruling| ruling.shown == Shown::AsServed) {
             return Ok(None);
@@ -178,7 +223,16 @@ impl Guard {
         if self.is_exchange(id) {
             return self.end_exchange(turn, None);
         }
-        let Some(open) = self.is_awaited(id.json()).then(|| self.close_request(id)).flatten() else { return };
+        if self.session.is_renewal(id) {
+            return self.fail_renewal(turn, fault);
+        }
+        if self.is_awaited(id.json()) {
+            self.answer_with_fault(turn, id, fault);
+        }
+    }
+
+    pub(super) fn answer_with_fault(&mut self, turn: &mut Turn<'_>, id: &Id, fault: &Error) {
+        let Some(open) = self.close_request(id) else { return };
         if let Purpose::Use(call) = &open.purpose {
             let code = Json::Number(rpc::INTERNAL_ERROR.into());
             self.record_use(turn, call, object! { "success" => false, "errorCode" => code, "ended" => "no_answer" });

@@ -28,25 +28,6 @@ impl Guard {
         !self.has_greeted() && self.open.values().any(|open| matches!(open.purpose, Purpose::Greeting { .. }))
     }
 
-    /// The host sends `initialize`. If that is not its first, the server behind the address may be another by now.
-    pub(super) fn begin_session(&mut self) {
-        self.first_greeting.begin_session();
-        self.sessions += 1;
-        if self.sessions > 1 {
-            self.distrust_lists();
-        }
-    }
-
-    /// Nothing that was listed or proved so far counts for later calls.
-    fn distrust_lists(&mut self) {
-        for kind in [Kind::Tool, Kind::Prompt] {
-            self.lists[kind].distrust();
-        }
-        if let Some(attesting) = &mut self.attesting {
-            attesting.gate.forget();
-        }
-    }
-
     /// Takes note of a greeting, and returns its members.
     pub(super) fn note_greeting<'r>(&mut self, result: Raw<'r>) -> Result<RawObject<'r>> {
         let members = result.members()?;
@@ -68,7 +49,7 @@ impl Guard {
         result: Raw<'_>,
     ) -> std::result::Result<Option<String>, Unchecked> {
         // A listing may have ended between a second `initialize` and its answer, and that was still the old session's.
-        let is_later_session = self.sessions > 1;
+        let is_later_session = self.session.is_later_one();
         let members = self.note_greeting(result)?;
         if is_later_session && members.get("protocolVersion").is_some() {
             self.distrust_lists();
@@ -82,10 +63,12 @@ impl Guard {
             self.lists[Kind::Instructions].ruling(INSTRUCTIONS).map(|ruling| ruling.shown.clone()).unwrap_or_default()
         };
         let is_cacheable = members.get("ttlMs").is_some();
-        Ok(match shown {
+        let with_instructions = match shown {
             Shown::AsServed => None,
             Shown::Instead(text) => Some(rewritten(&members, INSTRUCTIONS, Some(&text), is_cacheable)),
             Shown::Nothing => Some(rewritten(&members, INSTRUCTIONS, None, is_cacheable)),
-        })
+        };
+        let Some(capabilities) = self.declare_announcements(&members) else { return Ok(with_instructions) };
+        Ok(Some(with_instructions.as_deref().map_or(result, Raw::new).with("capabilities", &capabilities)?))
     }
 }

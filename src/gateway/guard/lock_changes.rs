@@ -3,16 +3,13 @@
 use std::sync::Arc;
 
 use super::Guard;
-use super::greeting::Declared;
 use super::phase::Phase;
-use super::request::Purpose;
 use super::ruling::Source;
 use crate::approval::lock::{Lock, ServerPin};
 use crate::base::json::object;
 use crate::base::refusal::Refusal;
 use crate::definitions::entries::read_entries;
 use crate::definitions::snapshot::Kind;
-use crate::protocol::rpc::{self, META_SUBSCRIPTION};
 use crate::protocol::step::Turn;
 
 impl Guard {
@@ -27,6 +24,9 @@ impl Guard {
         }
         if pin == self.phase.pin().cloned() || !self.settings.enabled {
             return;
+        }
+        if !pin.as_ref().is_ok_and(|pin| pin.is_unreviewed()) {
+            self.first_use_ends = f64::NEG_INFINITY;
         }
         self.adopt(turn, pin, "lock");
         self.release_greeting(turn);
@@ -68,20 +68,5 @@ impl Guard {
             Ok(rulings) => rulings.into_iter().filter(|(_, ruling)| ruling.refusal.is_some()).collect(),
             Err(_) => disputes,
         };
-    }
-
-    /// Tells the host to list again. In the stateless era that may be done only on a subscription that asked for it.
-    fn announce_change(&mut self, turn: &mut Turn<'_>) {
-        for kind in [Kind::Tool, Kind::Prompt] {
-            if self.sender.negotiated.is_some() && (kind == Kind::Tool || self.declares_prompts == Declared::Yes) {
-                turn.tell_host(None, Some(rpc::notification(kind.change_notice())));
-            }
-            for (id, open) in &self.open {
-                if matches!(&open.purpose, Purpose::Listen(kinds) if kinds.contains(&kind)) {
-                    let params = format!(r#"{{"_meta":{{"{META_SUBSCRIPTION}":{}}}}}"#, id.json());
-                    turn.tell_host(Some(id), Some(rpc::notification_with(kind.change_notice(), &params)));
-                }
-            }
-        }
     }
 }

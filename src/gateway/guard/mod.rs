@@ -1,6 +1,7 @@
 //! The guard: a state machine between one host and one server. Messages and the time go in; what to send comes out.
 //! The stdio gateway, the HTTP gateway and the SDK wrapper only drive it. Start reading at `call.rs`.
 
+mod announcing;
 mod attesting;
 mod call;
 mod checks;
@@ -15,7 +16,9 @@ mod phase;
 mod refusal;
 mod request;
 mod ruling;
+mod session;
 mod settings;
+mod tasks;
 mod waiting;
 
 use std::collections::{BTreeMap, BTreeSet};
@@ -38,6 +41,8 @@ use known_list::{KnownList, KnownLists};
 use phase::Phase;
 use request::{Open, Purpose};
 use ruling::Manifests;
+use session::Session;
+use tasks::Tasks;
 
 /// The state of one connection.
 pub struct Guard {
@@ -52,6 +57,9 @@ pub struct Guard {
     /// Those of them that wait for one of our own listings, in the order in which they came.
     queue: Vec<(Id, Kind)>,
     held_bytes: usize,
+    /// Those that the server is working on, oldest first: each with [`Sender::asked`] as it was when they went out.
+    running: BTreeSet<(u64, Id)>,
+    tasks: Tasks,
     /// The server's requests that the host has not answered yet.
     server_requests: BTreeSet<Id>,
     /// The protocol revision in use, for a first pin.
@@ -59,8 +67,11 @@ pub struct Guard {
     declares_prompts: Declared,
     declares_tools: Declared,
     first_greeting: FirstGreeting,
-    /// How often the host has sent `initialize`.
-    sessions: u64,
+    /// Until when tools that the server adds still belong to the first use that this guard pinned.
+    first_use_ends: f64,
+    session: Session,
+    /// The lists for which we, and not the server, have told the host that changes are announced.
+    announced_by_us: Vec<Kind>,
     /// The last write to the log failed.
     log_failed: bool,
 }
@@ -78,12 +89,16 @@ impl Guard {
             open: BTreeMap::new(),
             queue: Vec::new(),
             held_bytes: 0,
+            running: BTreeSet::new(),
+            tasks: Tasks::default(),
             server_requests: BTreeSet::new(),
             version: None,
             declares_prompts: Declared::NotYet,
             declares_tools: Declared::NotYet,
             first_greeting: FirstGreeting::default(),
-            sessions: 0,
+            first_use_ends: f64::NEG_INFINITY,
+            session: Session::default(),
+            announced_by_us: Vec::new(),
             log_failed: false,
         }
     }
@@ -99,6 +114,7 @@ impl Guard {
 
     /// Takes one event, and says what to do.
     pub fn handle(&mut self, mut turn: Turn<'_>, event: Event<'_>) -> Step {
+        self.allow_for_earlier_requests(turn.now);
         match event {
             Event::FromHost(bytes) => self.take_from_host(&mut turn, bytes),
             Event::FromServer(bytes) => self.take_from_server(&mut turn, bytes),
@@ -106,6 +122,7 @@ impl Guard {
             Event::TooLargeFromServer(start, end) => self.drop_unreadable(&mut turn, start, end, &rpc::too_large()),
             Event::Failed(id, why) => self.fail_request(&mut turn, &Id::from_json(id), &Error::upstream(why)),
             Event::Abandoned { id, tell_server } => self.abandon(&mut turn, &Id::from_json(id), tell_server),
+            Event::SessionEnded(message) => self.take_ended_session(&mut turn, message),
             Event::Lock(lock) => self.take_lock(&mut turn, lock),
             Event::Tick => self.run_timers(&mut turn),
             Event::Closed(why) => self.close(&mut turn, &Error::upstream(why)),
@@ -116,6 +133,7 @@ impl Guard {
             .filter_map(KnownList::wake_at)
             .chain(self.exchange_deadline())
             .chain(self.first_greeting.deadline())
+            .chain(self.session.deadline())
             .reduce(f64::min);
         turn.step
     }
@@ -125,6 +143,7 @@ impl Guard {
         let id = Id::from_json(id);
         self.check_awaiting(&id).is_some()
             || self.is_exchange(&id)
+            || self.session.is_renewal(&id)
             || self.open.get(&id).is_some_and(|open| open.held.is_none())
     }
 
@@ -135,7 +154,7 @@ impl Guard {
 
     /// Whether any request, or a first use's listing, has yet to go to the server.
     pub fn is_holding(&self) -> bool {
-        let is_asking = self.lists.is_checking() || self.exchange_deadline().is_some();
+        let is_asking = self.lists.is_checking() || self.exchange_deadline().or(self.session.deadline()).is_some();
         self.has_held() || (self.phase.is_first_use() && is_asking)
     }
 
@@ -178,6 +197,10 @@ impl Guard {
         self.phase.rule_out_first_use();
         for kind in Kind::ALL {
             self.lists[kind].stop_checking();
+        }
+        self.fail_renewal(turn, fault);
+        if !self.queue.is_empty() {
+            self.report_failed_check(turn, "definitions", fault);
         }
         for (id, _) in std::mem::take(&mut self.queue) {
             self.refuse(turn, &id, Refusal::CheckFailed);

@@ -2,6 +2,7 @@
 
 use super::attesting::Attempt;
 use super::refusal::Manner;
+use super::tasks::TaskQuestion;
 use crate::Result;
 use crate::base::json::{Json, same_ignoring_case};
 use crate::definitions::snapshot::Kind;
@@ -16,6 +17,10 @@ pub(super) struct Open {
     pub progress_token: Option<Id>,
     /// Its text while it is held back from the server, or its response while that is held back from the host.
     pub held: Option<String>,
+    /// What [`Sender::asked`](crate::protocol::own_requests::Sender::asked) was when it went to the server.
+    pub sent_after: u64,
+    /// How often a server that had ended its session has turned it away.
+    pub lost_sessions: usize,
 }
 
 pub(super) enum Purpose {
@@ -31,10 +36,13 @@ pub(super) enum Purpose {
     Use(Use),
     /// A subscription, with the lists whose changes it asked for.
     Listen(Vec<Kind>),
+    /// A question about a task, which may bring its end.
+    Task(TaskQuestion),
     Other,
 }
 
 /// A call of a tool, or a request for a prompt.
+#[derive(Clone)]
 pub(super) struct Use {
     pub kind: Kind,
     pub name: String,
@@ -80,7 +88,7 @@ impl Purpose {
                 [Kind::Tool, Kind::Prompt].into_iter().filter(|kind| params.subscribes_to(*kind)).collect(),
             ),
             _ if is_guarded(method) => return Err(rpc::invalid("The method could be taken for one that is checked")),
-            _ => Self::Other,
+            _ => TaskQuestion::of(method, params).map_or(Self::Other, Self::Task),
         })
     }
 

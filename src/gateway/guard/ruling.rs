@@ -73,6 +73,11 @@ impl Guard {
         entries: &Entries<'_>,
         source: Source,
     ) -> Result<Rulings, Refusal> {
+        if !self.settings.enabled {
+            let unchecked = |(name, entry): (&String, _)| (name.clone(), self.ruling_on(kind, None, Some(entry), None));
+            return Ok(entries.iter().map(unchecked).collect());
+        }
+        self.add_to_first_use(turn, kind, entries);
         let pinned = self.phase.pin().cloned().unwrap_or_default();
         let mut names: BTreeSet<&str> = entries.keys().map(String::as_str).collect();
         if source == Source::OwnListing {
@@ -117,6 +122,8 @@ impl Guard {
     fn ruling_on(&self, kind: Kind, pin: Option<&Pin>, entry: Option<&Entry<'_>>, change: Option<&Change>) -> Ruling {
         let served = entry.and_then(|entry| entry.served.definition());
         let texts: Vec<&str> = entry.iter().flat_map(|entry| &entry.texts).map(|(_, text)| *text).collect();
+        let header_arguments = served.filter(|_| kind == Kind::Tool).map(|served| HeaderArguments::of(&served.json));
+        let has_invalid_header = header_arguments == Some(None) && self.sender.mirrors_arguments();
         let mut ruling = Ruling {
             fingerprint: match (served, entry) {
                 (Some(served), _) => served.digest.clone(),
@@ -124,7 +131,7 @@ impl Guard {
                 (None, None) => ABSENT.to_owned(),
             },
             digest: served.map(|served| served.digest.clone()),
-            header_arguments: served.map(|served| HeaderArguments::of(&served.json)).unwrap_or_default(),
+            header_arguments: header_arguments.flatten().unwrap_or_default(),
             tool: served
                 .filter(|_| kind == Kind::Tool && self.manifests() != Manifests::NotRequired)
                 .map(ServedTool::of),
@@ -141,6 +148,8 @@ impl Guard {
             let approved = pin.and_then(|pin| pin.variant_before(change));
             ruling.shown = approved.map_or(Shown::Nothing, |approved| Shown::Instead(approved.json.canonical()));
             ruling.withheld = texts.into_iter().map(str::to_owned).collect();
+        } else if has_invalid_header {
+            (ruling.refusal, ruling.shown) = (Some(Refusal::InvalidHeader), Shown::Nothing);
         } else if let (Some(pin), Some(served)) = (pin, served) {
             // Even when a change is let through, the host sees the approved text at each frozen place.
             let approved = pin.accepted_form(kind, served).or_else(|| pin.variant_before(change?));

@@ -30,7 +30,7 @@ pub struct Settings {
     pub interval: Interval,
     /// The least severity that is withheld. `None` records everything and withholds nothing.
     pub block_on: Option<Severity>,
-    /// How long the guard's own listing may take, in milliseconds.
+    /// How long the guard's own listing may take, in milliseconds. Time that the server spends on earlier calls does not count.
     pub timeout: f64,
     /// Whether a server with no pin is pinned as it is first seen.
     pub pins_first_use: bool,
@@ -57,8 +57,8 @@ impl Settings {
                 CheckInterval::SessionStart => Interval::SessionStart,
             },
             block_on: (given.action != Some(Action::Record)).then(|| given.block_on.unwrap_or(Severity::Minor)),
-            // Well inside the 60 s after which SDK clients give up on the call itself.
-            timeout: or_default(given.check_timeout_ms, 15_000.0),
+            // As long as the official clients wait for an answer.
+            timeout: or_default(given.check_timeout_ms, 60_000.0),
             pins_first_use: false,
             over_http: false,
             namespace: None,

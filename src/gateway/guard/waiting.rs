@@ -1,20 +1,41 @@
 //! The host's requests that are held back until one of the guard's own listings has ended.
 
-use super::Guard;
 use super::request::{Open, Purpose};
+use super::{Guard, Interval};
 use crate::base::json::object;
 use crate::base::refusal::Refusal;
 use crate::definitions::snapshot::Kind;
-use crate::protocol::rpc::{Id, Message};
+use crate::protocol::rpc::{Id, MAX_HELD_BYTES, MAX_OPEN, Message};
 use crate::protocol::step::Turn;
 
 impl Guard {
+    /// Decides an open request now, or holds it until it can be decided.
+    pub(super) fn route(&mut self, turn: &mut Turn<'_>, id: &Id, request: &Message<'_>, text: Option<String>) {
+        let Some(Open { purpose, .. }) = self.open.get(id) else { return };
+        let needs_session = !self.session.is_live() && !matches!(purpose, Purpose::Greeting { .. });
+        let needs_list = purpose.kind().filter(|kind| self.must_wait(purpose, *kind, turn.now));
+        if needs_session || needs_list.is_some() {
+            self.hold(id, request);
+        }
+        match needs_list {
+            _ if self.open.len() > MAX_OPEN || self.held_bytes > MAX_HELD_BYTES => {
+                self.refuse(turn, id, Refusal::Overloaded)
+            }
+            _ if needs_session => self.await_session(turn, id),
+            Some(kind) => self.await_list(turn, id, kind),
+            None => self.decide(turn, id, request, text),
+        }
+    }
+
     /// A call waits for a fresh list. During a first use, the host's own lists wait too, until there is a pin.
-    pub(super) fn must_wait(&self, purpose: &Purpose, kind: Kind, now: f64) -> bool {
-        let needs_list = matches!(purpose, Purpose::Use(_))
-            && self.phase.pin().is_ok()
-            && !self.lists[kind].is_fresh(self.settings.interval, now);
-        self.settings.enabled && (self.phase.is_first_use() || needs_list)
+    fn must_wait(&self, purpose: &Purpose, kind: Kind, now: f64) -> bool {
+        let is_call = matches!(purpose, Purpose::Use(_));
+        let is_stale = |interval| is_call && !self.lists[kind].is_fresh(interval, now);
+        if !self.settings.enabled {
+            // Nothing is checked, but only the list says which arguments must be copied into headers.
+            return kind == Kind::Tool && self.sender.mirrors_arguments() && is_stale(Interval::SessionStart);
+        }
+        self.phase.is_first_use() || (self.phase.pin().is_ok() && is_stale(self.settings.interval))
     }
 
     pub(super) fn has_held(&self) -> bool {
@@ -51,7 +72,9 @@ impl Guard {
         let due: Vec<(Id, Kind)> = self.queue.extract_if(.., |(_, awaited)| kinds.contains(awaited)).collect();
         for (id, kind) in due {
             let Some(text) = self.take_held(&id) else { continue };
-            let only_records = self.settings.block_on.is_none() && self.phase.pin().is_ok();
+            let is_call = matches!(self.open.get(&id), Some(Open { purpose: Purpose::Use(_), .. }));
+            let only_records =
+                !self.settings.enabled || (self.settings.block_on.is_none() && (self.phase.pin().is_ok() || is_call));
             match (check, Message::parse(text.as_bytes())) {
                 (Ok(()), Ok(message)) => self.decide(turn, &id, &message, Some(text.clone())),
                 // Under `record` a failed check stops no call. The log must not claim that it ran under the older list.
@@ -67,9 +90,11 @@ impl Guard {
     /// Forgets a request, because it is being answered or has been cancelled.
     pub(super) fn close_request(&mut self, id: &Id) -> Option<Open> {
         let open = self.open.remove(id)?;
+        self.running.remove(&(open.sent_after, id.clone()));
         if let Some(text) = &open.held {
             self.held_bytes -= text.len();
             self.queue.retain(|(other, _)| other != id);
+            self.session.forget(id);
         }
         Some(open)
     }

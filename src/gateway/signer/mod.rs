@@ -15,7 +15,7 @@ use crate::definitions::snapshot::Kind;
 use crate::evidence::manifests::{CallClaims, Issuer, META_EXPECTED, META_NONCE, METHOD};
 use crate::protocol::listing::Listing;
 use crate::protocol::own_requests::Sender;
-use crate::protocol::rpc::{self, Body, HeaderArguments, Id, MAX_HELD_BYTES, MAX_OPEN, Message, salvage_id};
+use crate::protocol::rpc::{self, Body, HeaderArguments, Id, MAX_HELD_BYTES, MAX_OPEN, Message, Output, salvage_id};
 use crate::protocol::step::{Event, Step, Turn};
 use crate::{Code, Error};
 
@@ -101,7 +101,8 @@ impl Signer {
             Event::Tick if self.listing.as_ref().is_some_and(|listing| listing.deadline <= turn.now) => {
                 self.fail_listing(turn, "The server did not list its tools in time")
             }
-            Event::Tick => {}
+            // Only a guard starts a new session. A signer's driver closes instead.
+            Event::Tick | Event::SessionEnded(_) => {}
             Event::Closed(why) => {
                 self.fail_listing(turn, why);
                 self.open.keys().cloned().collect::<Vec<_>>().iter().for_each(|id| self.fail(turn, id, why));
@@ -128,7 +129,7 @@ impl Signer {
     }
 
     fn send(&self, turn: &mut Turn<'_>, message: &Message<'_>, text: Option<String>) {
-        let arguments_of = |name: &str| self.tools.get(name).map(|tool| HeaderArguments::of(&tool.forms[0].json));
+        let arguments_of = |name: &str| self.tools.get(name).and_then(|tool| HeaderArguments::of(&tool.forms[0].json));
         self.sender.send(turn, message, text, &arguments_of);
     }
 
@@ -155,6 +156,7 @@ impl Signer {
         if self.open.len() + self.held.len() >= MAX_OPEN || self.held_bytes + bytes.len() > MAX_HELD_BYTES {
             return turn.respond_with_error(id, REFUSED, Refusal::Overloaded.in_words());
         }
+        self.sender.use_ids_like(id);
         self.sender.imitate(params.era_meta());
         let is_bound = [META_EXPECTED, META_NONCE].iter().any(|key| params.meta.get(key).is_some());
         let purpose = match method.as_ref() {
@@ -211,9 +213,20 @@ impl Signer {
     }
 
     fn take_from_server(&mut self, turn: &mut Turn<'_>, bytes: &[u8]) {
-        let message = match Message::parse(bytes) {
-            Ok(message) => message,
-            Err(fault) => return self.drop_unreadable(turn, bytes, bytes, &fault),
+        let message = match Output::read(bytes) {
+            Output::Message(message) => message,
+            Output::Noise => return turn.notice("stdout_noise", rpc::describe_noise(bytes)),
+            Output::Broken(fault) => return self.drop_unreadable(turn, bytes, bytes, &fault),
+            Output::Rewritten { texts, lost_bytes } => {
+                for text in texts {
+                    let id = Message::parse(text.as_bytes()).ok().and_then(|message| message.id);
+                    match lost_bytes.as_ref().filter(|_| id.is_some_and(|id| self.is_listing(&id))) {
+                        Some(fault) => self.drop_unreadable(turn, text.as_bytes(), text.as_bytes(), fault),
+                        None => turn.as_if_given(&text, |turn| self.take_from_server(turn, text.as_bytes())),
+                    }
+                }
+                return;
+            }
         };
         let (id, result) = match (&message.id, &message.body) {
             (_, Body::Call { method, params }) => {

@@ -1,11 +1,13 @@
 //! Reads JSON-RPC messages. A message that another parser could read differently is refused.
 
 mod headers;
+mod output;
 mod salvage;
 
 use std::borrow::Cow;
 
-pub(crate) use headers::{HeaderArguments, check_mirrored, derived_headers};
+pub(crate) use headers::{HeaderArguments, check_mirrored, derived_headers, stateless_headers};
+pub(crate) use output::{Output, describe_noise, has_mangled_instructions};
 pub(crate) use salvage::salvage_id;
 
 use crate::base::hidden::quote;
@@ -25,6 +27,7 @@ pub(crate) const META_CAPABILITIES: &str = "io.modelcontextprotocol/clientCapabi
 pub(crate) const META_SUBSCRIPTION: &str = "io.modelcontextprotocol/subscriptionId";
 pub(crate) const META_CLIENT: &str = "io.modelcontextprotocol/clientInfo";
 
+pub(crate) const ACKNOWLEDGED: &str = "notifications/subscriptions/acknowledged";
 pub(crate) const INITIALIZED: &str = "notifications/initialized";
 /// The notification of the SEP draft, which a signer sends for each tool that changes.
 pub(crate) const DEFINITION_CHANGED: &str = "notifications/tools/definitionChanged";
@@ -54,6 +57,10 @@ impl Id {
         Self(json.to_owned())
     }
 
+    pub fn is_number(&self) -> bool {
+        !self.0.starts_with('"')
+    }
+
     pub fn json(&self) -> &str {
         &self.0
     }
@@ -63,6 +70,7 @@ pub(crate) struct Message<'a> {
     pub raw: Raw<'a>,
     pub id: Option<Id>,
     pub body: Body<'a>,
+    is_log_line: bool,
 }
 
 pub(crate) enum Body<'a> {
@@ -108,7 +116,7 @@ impl<'a> Params<'a> {
     /// Whether a `subscriptions/listen` asks to hear of changes to this list.
     pub fn subscribes_to(&self, kind: Kind) -> bool {
         let asked = self.members.get("notifications").and_then(|raw| raw.parse().ok()).unwrap_or_default();
-        asked.at(&format!("{}ListChanged", kind.section())).is_true()
+        asked.at(&subscription_topic(kind)).is_true()
     }
 
     /// The subscription that a notification belongs to.
@@ -125,6 +133,11 @@ impl<'a> Params<'a> {
     pub fn with_meta(&self, name: &str, value: &str) -> String {
         self.members.with(&[("_meta", Some(&self.meta.with(&[(name, Some(value))])))])
     }
+}
+
+/// The member with which a subscription asks to hear of changes to a list.
+pub(crate) fn subscription_topic(kind: Kind) -> String {
+    format!("{}ListChanged", kind.section())
 }
 
 /// The protocol revision in what [`Params::era_meta`] gave.
@@ -178,7 +191,7 @@ impl<'a> Message<'a> {
         };
         // A server that could not read a request answers with a null id.
         let id = member("id")?.filter(|id| !(id.is_null() && matches!(body, Body::Failure(_))));
-        Ok(Self { raw, id: id.map(Id::read).transpose()?, body })
+        Ok(Self { raw, id: id.map(Id::read).transpose()?, body, is_log_line: output::is_log_line(members) })
     }
 }
 
