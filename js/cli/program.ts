@@ -2,9 +2,9 @@
 import { Command } from "commander";
 import { DefsealError } from "../core/errors.js";
 import { nameHome } from "../store/home.js";
+import { VERSION } from "../version.js";
 import { COMMANDS, GROUPS } from "./commands.js";
 import { FINE } from "./status.js";
-import { VERSION } from "./version.js";
 
 /** `serverCommand` is what followed `--`. */
 export async function runProgram(argv: string[], serverCommand: string[] | undefined): Promise<number> {

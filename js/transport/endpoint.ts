@@ -5,6 +5,7 @@ import { DefsealError, summarised } from "../core/errors.js";
 import { reveal } from "../core/instance.js";
 import { rememberSecret } from "../core/secrets.js";
 import { errnoOf } from "../store/read.js";
+import { agentFor, USER_AGENT } from "./proxy.js";
 import type { HttpServer } from "./upstream.js";
 
 const MAX_REDIRECTS = 3;
@@ -38,10 +39,10 @@ export class Endpoint {
     for (const [name, value = ""] of sent) rememberSecret(value, name);
     for (const [name, value] of Object.entries(headers)) checkHeader(name, value);
     // Node matches names whatever their case, and the later one wins.
-    this.#headers = { ...(authorization && { authorization }), ...headers };
+    this.#headers = { "User-Agent": USER_AGENT, ...(authorization && { authorization }), ...headers };
     this.#sendSignedIn = hasAuthorization(this.#headers) ? undefined : server.sendSignedIn;
     this.#protocol = this.#url.protocol === "https:" ? https : http;
-    this.#agent = new this.#protocol.Agent({ keepAlive: true });
+    this.#agent = agentFor(this.#url);
   }
 
   request(exchange: Exchange): Promise<http.IncomingMessage> {

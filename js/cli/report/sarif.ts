@@ -6,7 +6,7 @@ import { reveal } from "../../core/instance.js";
 import { redact } from "../../core/secrets.js";
 import type { Change, Detail, Severity } from "../../core/types.js";
 import { decodeSaved, readLockBytes } from "../../store/read.js";
-import { VERSION } from "../version.js";
+import { VERSION } from "../../version.js";
 import { describeGroup } from "./changes.js";
 import type { Outcome } from "./outcome.js";
 
