@@ -4,7 +4,7 @@ import { basename, dirname, extname, join } from "node:path";
 import type { GrowingFile } from "../core/generated.js";
 import { FileMutex } from "./mutex.js";
 import { readEnd, readRange } from "./read.js";
-import { makeFolderFor, realTarget, writing } from "./write.js";
+import { makeFolderFor, realTarget, writing, renamePatiently } from "./write.js";
 
 export class FileOnDisk implements GrowingFile {
   readonly path: string;
@@ -91,7 +91,7 @@ export class FileOnDisk implements GrowingFile {
       for (let step = 1; pathAt(time) <= newest; step *= 2) time += step;
       fs.fdatasyncSync(this.#open);
       this.#closeFile();
-      fs.renameSync(this.path, pathAt(time));
+      renamePatiently(this.path, pathAt(time));
     });
   }
 

@@ -113,7 +113,7 @@ export class FileMutex {
         return;
       } catch (error) {
         if (errnoOf(error) === "ENOENT") this.#prepare();
-        else if (!["ENOTEMPTY", "EEXIST", "EPERM"].includes(errnoOf(error) ?? "")) throw error;
+        else if (!["ENOTEMPTY", "EEXIST", "EPERM", "EBUSY"].includes(errnoOf(error) ?? "")) throw error;
       }
       if (attempt % 8 === 7) this.#evictDeadHolder();
       yield Math.min(0.05 * (attempt + 1), 2);

@@ -12,6 +12,7 @@ const CAUSES: Record<string, string> = {
   ENOENT: "there is no such file or folder",
   EACCES: "permission is denied",
   EPERM: "permission is denied",
+  EBUSY: "another program is using it",
   EISDIR: "it is a folder",
   ENOTDIR: "a part of its path is not a folder",
   ENOSPC: "the disk is full",

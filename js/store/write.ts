@@ -39,6 +39,23 @@ export function realTarget(path: string): string {
   }
 }
 
+/** About two and a half seconds in all. */
+const RENAME_PAUSES_MS = [10, 20, 40, 80, 160, 320, 640, 1280];
+
+/** Windows refuses a rename while any program has either file open, as virus scanners and indexers briefly do. */
+export function renamePatiently(from: string, to: string): void {
+  const pauses = process.platform === "win32" ? [...RENAME_PAUSES_MS] : [];
+  for (;;) {
+    try {
+      fs.renameSync(from, to);
+      return;
+    } catch (error) {
+      if (pauses.length === 0 || !["EPERM", "EBUSY", "EACCES"].includes(errnoOf(error) ?? "")) throw error;
+      Atomics.wait(new Int32Array(new SharedArrayBuffer(4)), 0, 0, pauses.shift());
+    }
+  }
+}
+
 /** Replaces a file all at once or not at all, keeping its mode and any symbolic link to it. */
 export function writeAtomically(path: string, content: string | Uint8Array, modeIfNew = 0o666): void {
   const target = realTarget(path);
@@ -56,7 +73,7 @@ export function writeAtomically(path: string, content: string | Uint8Array, mode
     } finally {
       fs.closeSync(file);
     }
-    fs.renameSync(draft, target);
+    renamePatiently(draft, target);
   } catch (error) {
     removeQuietly(draft);
     throw writeFailed(path, error);

@@ -1,21 +1,29 @@
 // SARIF 2.1.0, for code scanners. Each result points at the line of the lock that it contradicts.
-import { isAbsolute, relative, sep } from "node:path";
+import { existsSync } from "node:fs";
+import { basename, dirname, isAbsolute, join, relative, sep } from "node:path";
 import { pathToFileURL } from "node:url";
 import { visit } from "jsonc-parser";
 import { reveal } from "../../core/instance.js";
 import { redact } from "../../core/secrets.js";
 import type { Change, Detail, Severity } from "../../core/types.js";
+import { severityRank } from "../../review/groups.js";
 import { decodeSaved, readLockBytes } from "../../store/read.js";
+import { realTarget } from "../../store/write.js";
 import { VERSION } from "../../version.js";
+import { warn } from "../output.js";
 import { describeGroup } from "./changes.js";
 import type { Outcome } from "./outcome.js";
 
 interface Result {
   ruleId: string;
+  level: string;
+  properties?: { severity: Severity };
   [member: string]: unknown;
 }
 
 const LEVELS: Record<Severity, string> = { critical: "error", major: "error", minor: "warning", equivalent: "note" };
+/** GitHub rejects a whole run that has more. */
+const MAX_RESULTS = 25_000;
 const SECTIONS = { tool: "tools", prompt: "prompts", instructions: "instructions" };
 
 /** In a SARIF message, brackets make links and braces make placeholders. */
@@ -43,18 +51,27 @@ function pathInLock(server: string, change?: Change, detail?: Detail): string[] 
   return ["servers", server, ...pin, ...(tokens.length > 0 ? ["definition", ...tokens] : [])];
 }
 
+function repositoryOf(folder: string): string | undefined {
+  if (existsSync(join(folder, ".git"))) return folder;
+  return dirname(folder) === folder ? undefined : repositoryOf(dirname(folder));
+}
+
+/** A code scanner takes a relative path from the repository's root, wherever the command ran. */
 function uriOf(file: string): string {
-  const path = relative(".", file);
-  return path.startsWith("..") || isAbsolute(path)
+  const folder = realTarget(dirname(file));
+  const root = repositoryOf(process.cwd()) ?? repositoryOf(folder) ?? process.cwd();
+  const path = relative(root, join(folder, basename(file)));
+  return path.split(sep)[0] === ".." || isAbsolute(path)
     ? pathToFileURL(file).href
     : path.split(sep).map(encodeURIComponent).join("/");
 }
 
 function resultsOf({ subject, status, verdict, changes, file, next }: Outcome, lines: Map<string, number>): Result[] {
+  const uri = uriOf(file);
   const at = (path: string[]): object[] => {
     // A new member has no line in the lock, so point at its nearest parent that has one.
     const startLine = path.map((_, cut) => lines.get(path.slice(0, path.length - cut).join("\0"))).find(Boolean) ?? 1;
-    return [{ physicalLocation: { artifactLocation: { uri: uriOf(file) }, region: { startLine } } }];
+    return [{ physicalLocation: { artifactLocation: { uri }, region: { startLine } } }];
   };
   if (status === "not_pinned") {
     return [
@@ -80,10 +97,17 @@ function resultsOf({ subject, status, verdict, changes, file, next }: Outcome, l
   );
 }
 
+/** A server with no pin has no severity, and matters most. */
+const rankOf = ({ properties }: Result): number => (properties ? severityRank(properties.severity) : -1);
+
 export function toSarif(outcomes: Outcome[]): object {
   const locks = new Set(outcomes.filter(({ changes }) => changes[0]?.server).map(({ file }) => file));
   const lines = new Map([...locks].map((lock) => [lock, linesOf(lock)]));
-  const results = outcomes.flatMap((outcome) => resultsOf(outcome, lines.get(outcome.file) ?? new Map()));
+  const all = outcomes.flatMap((outcome) => resultsOf(outcome, lines.get(outcome.file) ?? new Map()));
+  const isCut = all.length > MAX_RESULTS;
+  const results = isCut ? all.sort((left, right) => rankOf(left) - rankOf(right)).slice(0, MAX_RESULTS) : all;
+  const cut = `Only the ${MAX_RESULTS} most severe of ${all.length} results are in the SARIF. Use --json for all.`;
+  if (isCut) warn("too_many_results", cut);
   const rules = [...new Set(results.map(({ ruleId }) => ruleId))].map((id) => ({
     id,
     shortDescription: { text: id.replaceAll("_", " ") },
@@ -91,7 +115,7 @@ export function toSarif(outcomes: Outcome[]): object {
   const failures = outcomes.flatMap(({ subject, error }) =>
     error ? [{ level: "error", message: literal(`${reveal(subject)}: ${error.code}: ${redact(error.message)}`) }] : [],
   );
-  const invocation = { executionSuccessful: failures.length === 0, toolExecutionNotifications: failures };
+  const invocation = { executionSuccessful: failures.length === 0, toolExecutionNotifications: [...failures, ...(isCut ? [{ level: "warning", message: literal(cut) }] : [])] };
   return {
     $schema: "https://json.schemastore.org/sarif-2.1.0.json",
     version: "2.1.0",
