@@ -7,25 +7,13 @@ import { test } from "node:test";
 import { parse as parseJsonc } from "jsonc-parser";
 import { parse as parseToml } from "smol-toml";
 import { userFiles } from "../dist/hosts/locate.js";
-import { EVERYTHING, FILESYSTEM, finished, node, onTerminal, PROGRAM, root, workspace } from "./support/harness.mjs";
+import { EVERYTHING, FILESYSTEM, finished, node, onTerminal, root } from "./support/harness.mjs";
 import { hostOn } from "./support/host.mjs";
+import { linux, hostsMachine as machine } from "./support/hosts.mjs";
 
 const SECRET = "hunter2-hunter2";
 const ADDRESS = "http://127.0.0.1:9/mcp";
 const VARIABLE = `\${env:ROOT}`;
-
-function machine(t) {
-  const space = workspace(t);
-  const unset = ["XDG_CONFIG_HOME", "XDG_STATE_HOME", "CODEX_HOME", "DEFSEAL_HOME", "APPDATA", "LOCALAPPDATA"];
-  for (const name of unset) delete space.env[name];
-  Object.assign(space.env, { HOME: space.path("me"), USERPROFILE: space.path("me") });
-  return Object.assign(space, {
-    hosts: (...args) => space.defseal("hosts", ...args),
-    lock: space.path("me/.local/state/defseal/defseal.lock"),
-  });
-}
-
-const linux = { skip: process.platform !== "linux" && "the paths are those of Linux" };
 
 const untidyJson = (key, urlKey = "url") =>
   `\uFEFF// mine
@@ -72,6 +60,8 @@ const FORMATS = [
   ["windsurf", "me/.codeium/windsurf/mcp_config.json", "mcpServers", "serverUrl"],
   ["gemini", "me/.gemini/settings.json", "mcpServers"],
   ["codex", "me/.codex/config.toml", "mcp_servers"],
+  ["copilot", "me/.copilot/mcp-config.json", "mcpServers"],
+  ["devin", "me/.config/devin/mcp_config.json", "mcpServers"],
   ["zed", "me/.config/zed/settings.json", "context_servers"],
 ];
 
@@ -99,7 +89,17 @@ for (const [host, file, key, urlKey] of FORMATS) {
       const { command, args } = servers[name];
       assert.deepEqual(
         [command, ...args],
-        [node, PROGRAM, "run", `${name}@${host}`, "--lock", space.lock, "--home", dirname(space.lock), ...rest],
+        [
+          "/bin/bash",
+          space.launcher,
+          "run",
+          `${name}@${host}`,
+          "--lock",
+          space.lock,
+          "--home",
+          dirname(space.lock),
+          ...rest,
+        ],
       );
     }
     const again = await space.hosts("wrap", "--yes");
@@ -202,8 +202,9 @@ test("what cannot be wrapped safely is left alone, with the reason", linux, asyn
   const cases = [
     [{ url: ADDRESS, oauth: { clientSecret: SECRET } }, /sign-in/],
     [{ url: ADDRESS, headers: { [`Key: ${SECRET}`]: "" } }, /header's name/],
-    [{ url: `${ADDRESS}?key=${SECRET}` }, /may hold a secret/],
-    [{ url: ADDRESS, type: "sse" }, /SSE/],
+    [{ url: ADDRESS, headersHelper: `echo ${SECRET}` }, /headersHelper/],
+    [{ url: ADDRESS, type: "ws" }, /neither Streamable HTTP nor/],
+    [{ command: "server", sandboxEnabled: true }, /sandbox/],
     [{ command: `server --key ${SECRET}` }, /has spaces/],
     [{ command: "server", args: SECRET }, /array/],
     [{ settings: {} }, /no command/],
@@ -223,7 +224,7 @@ test("what cannot be wrapped safely is left alone, with the reason", linux, asyn
   assert.match(all.stderr, /mcp\.json: This is not JSON/);
   assert.ok(!(result.stdout + all.stdout + all.stderr).includes(SECRET));
   assert.equal(space.read(broken), `{"mcpServers": ${SECRET}`);
-  assert.match(space.read(good), /s@zed/);
+  assert.match(space.read(good), /"defseal", "args": \[ "run", "s", "--lock"/);
 });
 
 test("a gateway with a configuration of its own counts as protected, and is not touched", async (t) => {

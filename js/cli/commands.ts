@@ -35,6 +35,8 @@ const MEMORY = "-- npx -y @modelcontextprotocol/server-memory";
 function hostsCommand(verb: "list" | "wrap" | "unwrap", summary: string): Definition {
   const flags = (command: Command): void => {
     command.option("--file <config>", "only this configuration");
+    if (verb !== "wrap")
+      command.addOption(new Option("--all", "also the wrapped files of other projects").conflicts("file"));
     if (verb !== "list") command.option("--dry-run", "only show what would change").option("--yes", "do not ask");
   };
   const load = async () => (await import("./commands/hosts.js")).command(verb);

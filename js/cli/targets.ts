@@ -1,5 +1,6 @@
 // Turns NAME, SOURCE and their flags into the servers and locks that a command works on.
 import { resolve } from "node:path";
+import type { UrlFlags } from "../config/host-entries.js";
 import type { Config, Target } from "../config/load.js";
 import { asTyped, type ProjectFiles, projectsUpwards } from "../config/project.js";
 import { chooseSetup, launchOf, startOf } from "../config/situation.js";
@@ -15,12 +16,9 @@ import { warn, whileWaiting } from "./output.js";
 import { type Reading, readSource, type Source } from "./source.js";
 import type { TrustFlags } from "./trust-flags.js";
 
-export interface SourceFlags extends TrustFlags {
+export interface SourceFlags extends TrustFlags, UrlFlags {
   /** The words after `--`. */
   command?: string[];
-  url?: string;
-  header?: string[];
-  envHeader?: string[];
   timeout: number;
   era?: Era;
 }
@@ -52,16 +50,22 @@ export const SOURCE_FORMS = `a file, - for standard input, ${SERVER_FORMS}`;
 
 /** The source on the command line, if there is one. */
 export async function givenSource(file: string | undefined, flags: SourceFlags): Promise<Source | undefined> {
-  if ([file, flags.url, flags.command].filter((form) => form !== undefined).length > 1) {
+  if ([file, flags.url, flags.envUrl, flags.command].filter((form) => form !== undefined).length > 1) {
     throw new DefsealError("usage", `Give one source only: ${SOURCE_FORMS}`);
   }
-  if ((flags.header ?? flags.envHeader) && flags.url === undefined)
-    throw new DefsealError("usage", `${flags.header ? "--header" : "--env-header"} goes with --url. Add the URL.`);
-  if (flags.url !== undefined) {
-    const { headersFrom, parseHeaders } = await import("../config/host-entries.js");
-    const headers = { ...parseHeaders(flags.header ?? []), ...headersFrom(process.env, flags.envHeader ?? []) };
-    return { type: "http", url: flags.url, headers };
+  if (flags.url !== undefined || flags.envUrl) {
+    const { hostedServerOf } = await import("../config/host-entries.js");
+    return hostedServerOf(flags, process.env, (name) => process.env[name]);
   }
+  const { header, envHeader, headerFrom, bearerFrom } = flags;
+  const forUrl = {
+    "--header": header,
+    "--env-header": envHeader,
+    "--header-from": headerFrom,
+    "--bearer-from": bearerFrom,
+  };
+  const stray = Object.entries(forUrl).find(([, value]) => value !== undefined);
+  if (stray) throw new DefsealError("usage", `${stray[0]} goes with --url. Add the URL.`);
   if (flags.command) {
     const [command, ...args] = flags.command;
     if (!command) throw new DefsealError("usage", "No command follows --. Add the one that starts the server.");
@@ -199,6 +203,7 @@ export function followUp(
   if (flags.lock !== undefined) words.push("--lock", flags.lock);
   if (flags.config !== undefined) words.push("--config", flags.config);
   if (flags.home !== undefined) words.push("--home", flags.home);
+  if (flags.envUrl) words.push("--env-url");
   for (const key of flags.trust ?? []) words.push("--trust", key);
   if (flags.serverId !== undefined) words.push("--server-id", flags.serverId);
   const source = flags.command ? " -- <the same command>" : flags.url === undefined ? "" : " --url <the same URL>";

@@ -21,8 +21,11 @@ export function withServer(command: Command): Command {
 export function withUrl(command: Command, help = "a Streamable HTTP server"): Command {
   return command
     .option("--url <url>", help)
+    .option("--env-url", "the same, for an address that holds a secret: it is in $DEFSEAL_URL")
     .option("--header <header>", "'Name: value' to send to that server; may be repeated", repeated)
-    .option("--env-header <name>", "a header whose value is in $DEFSEAL_HEADER_<NAME>; may be repeated", repeated);
+    .option("--env-header <name>", "a header whose value is in $DEFSEAL_HEADER_<NAME>; may be repeated", repeated)
+    .option("--header-from <name=variable>", "a header to send if that variable is set; may be repeated", repeated)
+    .option("--bearer-from <variable>", "a variable that holds a bearer token for that server");
 }
 
 export function withGuard(command: Command): Command {
@@ -85,6 +88,7 @@ export function withLock(command: Command): Command {
 /** Every flag of `defseal run`. The command is built from this, and so is the reader of a host's entry that starts it. */
 export function withRun(command: Command): Command {
   return withTrust(withGuard(withLock(withServer(command))))
+    .option("--was <note>", "has no effect; hosts wrap notes here what unwrap must restore", repeated)
     .option("--require-pin", "never pin on first use")
     .option("--require-receipts", "with --trust: withhold a result that has no valid receipt")
     .option("--accept-signed", "with --trust: let a signed change through unless it is critical");

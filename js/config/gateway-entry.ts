@@ -5,11 +5,19 @@ import { DefsealError } from "../core/errors.js";
 import { OWN_PROGRAM } from "../package.js";
 import type { Server, StdioServer } from "../transport/upstream.js";
 import { withRun } from "./flags.js";
-import { headersFrom, parseHeaders } from "./host-entries.js";
+import { hostedServerOf, placeholder } from "./host-entries.js";
 
 const OUR_PROGRAM = /(^|[\\/])defseal(@[^\\/]+|\.cmd|[\\/]dist[\\/]bin\.js)?$/;
 
+/** A clone may have any name, and may be gone. The words that `hosts wrap` put after its script still tell it. */
+const isFromClone = ([script = "", , , flag, lock = ""]: string[]): boolean =>
+  /[\\/]dist[\\/]bin\.js$/.test(script) && flag === "--lock" && /[\\/]defseal\.lock$/.test(lock);
+
 export interface RunCommand {
+  /** The words before `run`. */
+  program: string[];
+  /** Whether it has a flag that `run` would refuse. */
+  hasUnknownFlag: boolean;
   /** The server's name in the lock. */
   name: string | undefined;
   /** Each value that was given for a flag of `run`. The flag is named without its dashes. */
@@ -21,7 +29,8 @@ export interface RunCommand {
 /** The `defseal run` among the words of a command, if there is one. Values are not checked: they may be a host's variables. */
 export function runCommandIn(words: string[]): RunCommand | undefined {
   const start = words.findIndex(
-    (word, index) => (OUR_PROGRAM.test(word) || word === OWN_PROGRAM) && words[index + 1] === "run",
+    (word, index) =>
+      (OUR_PROGRAM.test(word) || word === OWN_PROGRAM || isFromClone(words.slice(index))) && words[index + 1] === "run",
   );
   if (start < 0) return undefined;
   const end = words.includes("--", start) ? words.indexOf("--", start) : words.length;
@@ -33,11 +42,17 @@ export function runCommandIn(words: string[]): RunCommand | undefined {
   );
   const { values, positionals } = parseArgs({ args: words.slice(start + 2, end), options, strict: false });
   return {
+    program: words.slice(0, start + 1),
+    hasUnknownFlag: Object.keys(values).some((flag) => !Object.hasOwn(options, flag)),
     name: positionals[0],
     valuesOf: (flag) => [values[flag] ?? []].flat().map(String),
     serverCommand: end < words.length ? words.slice(end + 1) : undefined,
   };
 }
+
+/** False if it leaves the server to a configuration of the gateway's own. */
+export const namesServer = ({ serverCommand, valuesOf }: RunCommand): boolean =>
+  Boolean(serverCommand?.length || valuesOf("url").length || valuesOf("env-url").length);
 
 interface Wrapped {
   name: string;
@@ -48,7 +63,7 @@ interface Wrapped {
 }
 
 /** For an entry that starts `defseal run`: the server behind the gateway, and the name and lock that it runs under. */
-export function behindGateway(entry: StdioServer): Wrapped | undefined {
+export function behindGateway(entry: StdioServer, lookup = placeholder): Wrapped | undefined {
   const run = runCommandIn([entry.command, ...entry.args]);
   if (!run) return undefined;
   const { name, valuesOf, serverCommand: [command, ...args] = [] } = run;
@@ -56,15 +71,18 @@ export function behindGateway(entry: StdioServer): Wrapped | undefined {
   const trust = valuesOf("trust").length > 0 ? { serverId, publicKeys: valuesOf("trust") } : undefined;
   if (name !== undefined && command !== undefined)
     return { name, lock, home, trust, server: { ...entry, command, args } };
-  if (name === undefined || url === undefined) {
+  if (name === undefined || !namesServer(run)) {
     throw new DefsealError(
       "invalid_config",
       "The entry starts defseal run without naming its server. Use that gateway's own --config.",
     );
   }
-  const headers = {
-    ...parseHeaders(valuesOf("header")),
-    ...headersFrom({ ...process.env, ...entry.env }, valuesOf("env-header")),
+  const flags = {
+    url,
+    header: valuesOf("header"),
+    envHeader: valuesOf("env-header"),
+    headerFrom: valuesOf("header-from"),
+    bearerFrom: valuesOf("bearer-from").at(-1),
   };
-  return { name, lock, home, trust, server: { type: "http", url, headers } };
+  return { name, lock, home, trust, server: hostedServerOf(flags, { ...process.env, ...entry.env }, lookup) };
 }

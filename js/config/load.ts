@@ -1,18 +1,21 @@
 // Reads a configuration: ours, or any host's.
-import { basename, dirname, resolve } from "node:path";
+import { dirname, resolve } from "node:path";
 import { DefsealError, within } from "../core/errors.js";
 import type { Config as OwnConfig, TrustSettings } from "../core/generated.js";
 import { toBytes } from "../core/input.js";
 import { core, reveal } from "../core/instance.js";
 import type { KeyInput } from "../core/types.js";
+import { identify } from "../hosts/locate.js";
 import { isInlineKey } from "../store/key-file.js";
 import { decodeSaved, labelOf, readBytes } from "../store/read.js";
 import type { Server } from "../transport/upstream.js";
+import { serverAsHostWould, surroundingsOf } from "./as-host.js";
+import type { Surroundings } from "./dialects.js";
 import { behindGateway } from "./gateway-entry.js";
-import { hostEntries, isTable, serverOf } from "./host-entries.js";
+import { hostEntries, isTable } from "./host-entries.js";
 import { parseConfigText } from "./parse.js";
 import { resolveSettings, type Settings } from "./settings.js";
-import { expand, expandServer } from "./variables.js";
+import { expand, variable } from "./variables.js";
 
 /** A configured server, and the name and lock under which it is pinned. */
 export interface Target {
@@ -42,15 +45,14 @@ export function loadConfig(path: string): Config {
     if (!isTable(document))
       throw new DefsealError("invalid_config", "The configuration is not a map of settings. Correct it.");
     const folder = dirname(resolve(path));
-    // A host's project configuration, such as .vscode/mcp.json, lies one folder below the project.
-    const workspace = /^\.(vscode|cursor|gemini|codex|zed)$/.test(basename(folder)) ? dirname(folder) : folder;
+    const around = surroundingsOf(identify(path), document);
     const ofHost = "upstreams" in document ? undefined : hostEntries(document, process.cwd());
     const own: OwnConfig = ofHost ? {} : checked(document);
     const entries = ofHost ?? (own.upstreams ?? []).map(({ name, transport }) => [name, { ...transport }] as const);
     const servers = entries.map(([name, entry]) => {
       const target = (): Target =>
         within(`${labelOf(path)}, server "${reveal(name)}"`, () => ({
-          ...targetOf(name, entry, workspace),
+          ...targetOf(name, entry, ofHost ? around : { ...around, dialect: "braces" }),
           ...extrasOf(own, name, folder),
         }));
       return [name, target] as const;
@@ -58,7 +60,7 @@ export function loadConfig(path: string): Config {
     return {
       path,
       isOwn: !ofHost,
-      lock: own.lock ? resolve(folder, expand(own.lock, workspace)) : undefined,
+      lock: own.lock ? resolve(folder, expand(own.lock, around.workspace)) : undefined,
       servers: new Map(servers),
       settings: () => within(labelOf(path), () => resolveSettings(own, folder)),
     };
@@ -77,20 +79,20 @@ function checked(document: object): OwnConfig {
   return core((wasm) => wasm.readConfig(json));
 }
 
-function targetOf(name: string, entry: Record<string, unknown>, workspace: string): Target {
-  const server = expandServer(serverOf(entry), workspace);
+function targetOf(name: string, entry: Record<string, unknown>, around: Surroundings): Target {
+  const server = serverAsHostWould(name, entry, around);
   if (server.type === "http") return { name, server };
-  server.cwd = resolve(workspace, server.cwd ?? ".");
-  const wrapped = behindGateway(server);
+  const cwd = server.cwd ?? ".";
+  const wrapped = behindGateway(server, (name) => server.env?.[name] ?? variable(name));
   return wrapped
     ? {
         ...wrapped,
         trust: wrapped.trust && {
           ...wrapped.trust,
-          publicKeys: wrapped.trust.publicKeys.map((key) => (isInlineKey(key) ? key : resolve(server.cwd ?? ".", key))),
+          publicKeys: wrapped.trust.publicKeys.map((key) => (isInlineKey(key) ? key : resolve(cwd, key))),
         },
-        lock: wrapped.lock && resolve(server.cwd, wrapped.lock),
-        home: wrapped.home && resolve(server.cwd, wrapped.home),
+        lock: wrapped.lock && resolve(cwd, wrapped.lock),
+        home: wrapped.home && resolve(cwd, wrapped.home),
       }
     : { name, server };
 }

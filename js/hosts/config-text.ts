@@ -16,7 +16,7 @@ export class ConfigText {
   readonly isToml: boolean;
   /** The parsers refuse a byte order mark. A space keeps every offset. */
   private readonly plain: string;
-  private readonly data: unknown;
+  readonly data: unknown;
 
   constructor(text: string, isToml: boolean) {
     this.text = text;

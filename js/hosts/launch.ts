@@ -1,25 +1,21 @@
 // The words that start the gateway for an entry.
 import { createHash } from "node:crypto";
 import { join } from "node:path";
-import { serverOf } from "../config/host-entries.js";
 import { isTomlPath } from "../config/parse.js";
 import { launchOf } from "../config/situation.js";
 import { LOCK_NAME, pinOf, usersLock } from "../core/home.js";
-import { OWN_PROGRAM } from "../package.js";
 import { defsealHome } from "../store/home.js";
 import { readBytes } from "../store/read.js";
-import { ConfigText, leaveAlone } from "./config-text.js";
+import { ConfigText } from "./config-text.js";
+import { programWords } from "./launcher.js";
 import { type HostFile, projectFiles, projectOf } from "./locate.js";
-import { gatewayOf } from "./rewrite.js";
+import { serverAt } from "./rewrite.js";
 import { OTHER_HOST } from "./table.js";
-
-const TEMPORARY_INSTALL = /[\\/](_npx|dlx(-\w+)?|bunx-[^\\/]+)[\\/]/;
 
 /** A server's command or address, with the ways of spelling "in this project" made alike. */
 function launchAt(config: ConfigText, path: string[]): string | undefined {
   try {
-    const server = gatewayOf(config, path)?.server ?? serverOf(config.at(path) as Record<string, unknown>);
-    return launchOf(server).replace(/"(\$\{workspaceFolder\}|\.)\//g, '"');
+    return launchOf(serverAt(config, path)).replace(/"(\$\{workspaceFolder\}|\.)\//g, '"');
   } catch {
     return undefined;
   }
@@ -55,8 +51,9 @@ export function pinName(file: HostFile, config: ConfigText, path: string[]): str
   const safe = name.replace(/^\W|[^\w.-]/g, "_").slice(0, 100) || "_";
   const hashed = (place: unknown): string =>
     `${safe}@${host.id}-${createHash("sha256").update(JSON.stringify(place)).digest("hex").slice(0, 8)}`;
-  const isPlain = safe === name && path.length === 2 && host !== OTHER_HOST;
-  const ofHost = isPlain ? `${safe}@${host.id}` : hashed([host === OTHER_HOST ? file.path : "", path]);
+  const isOneOfMany = host === OTHER_HOST || file.isProfile;
+  const isPlain = safe === name && path.length === 2 && !isOneOfMany;
+  const ofHost = isPlain ? `${safe}@${host.id}` : hashed([isOneOfMany ? file.path : "", path]);
   if (scope === "user" || pinOf(projectsLock(file), ofHost)) return ofHost;
   if (!isProjectsServer(file, config, path)) return hashed(["", path]);
   return safe === name ? name : `${safe}-${createHash("sha256").update(name).digest("hex").slice(0, 8)}`;
@@ -65,8 +62,5 @@ export function pinName(file: HostFile, config: ConfigText, path: string[]): str
 export function gatewayWords({ host, scope }: HostFile, pin: string): string[] {
   if (scope === "project")
     return ["defseal", "run", pin, "--lock", host.workspace ? `${host.workspace}/${LOCK_NAME}` : LOCK_NAME];
-  const program = [process.execPath, OWN_PROGRAM];
-  if (program.some((path) => TEMPORARY_INSTALL.test(path)))
-    leaveAlone("defseal is running from a temporary cache. Install it with npm install -g, and wrap again.");
-  return [...program, "run", pin, "--lock", usersLock(), "--home", defsealHome()];
+  return [...programWords(), "run", pin, "--lock", usersLock(), "--home", defsealHome()];
 }

@@ -1,5 +1,5 @@
 // Finds the hosts' files on this machine.
-import { existsSync, readdirSync } from "node:fs";
+import { readdirSync } from "node:fs";
 import { homedir } from "node:os";
 import { dirname, join, resolve, sep } from "node:path";
 import { isFile } from "../store/read.js";
@@ -10,13 +10,18 @@ export interface HostFile {
   host: Host;
   path: string;
   scope: "user" | "project";
+  /** Whether it is one of the host's `profiles`. */
+  isProfile?: boolean;
 }
 
-/** A Microsoft Store install of Claude Desktop has an application folder of its own. */
-function claudeStoreFolders(packages: string): string[] {
+/** The paths below a folder that fit a pattern's steps. A step may have one `*`. */
+export function pathsBelow(folder: string, [step, ...rest]: string[]): string[] {
+  if (step === undefined) return [resolve(folder)];
+  if (!step.includes("*")) return pathsBelow(join(folder, step), rest);
+  const [start = "", end = ""] = step.split("*");
   try {
-    const names = readdirSync(packages).filter((name) => name.startsWith("Claude_"));
-    return names.map((name) => join(packages, name, "LocalCache", "Roaming"));
+    const names = readdirSync(folder).filter((name) => name.startsWith(start) && name.endsWith(end));
+    return names.sort().flatMap((name) => pathsBelow(join(folder, name), rest));
   } catch {
     return [];
   }
@@ -26,23 +31,38 @@ export function userFiles(platform = process.platform, env = process.env, home =
   const xdg = env.XDG_CONFIG_HOME || join(home, ".config");
   const roaming = env.APPDATA || join(home, "AppData", "Roaming");
   const packages = join(env.LOCALAPPDATA || join(home, "AppData", "Local"), "Packages");
-  const folders: Record<string, string[]> = {
-    home: [home],
-    xdg: [xdg],
-    codex: [env.CODEX_HOME || join(home, ".codex")],
+  const { CLAUDE_CONFIG_DIR, GEMINI_CLI_HOME, OPENCODE_CONFIG, OPENCODE_CONFIG_DIR } = env;
+  const folders: Record<string, string | undefined> = {
+    home,
+    xdg,
+    CLAUDE_CONFIG_DIR,
+    GEMINI_CLI_HOME,
+    OPENCODE_CONFIG,
+    OPENCODE_CONFIG_DIR,
+    claudeUnmoved: CLAUDE_CONFIG_DIR ? undefined : home,
+    geminiUnmoved: GEMINI_CLI_HOME ? undefined : home,
+    codex: env.CODEX_HOME || join(home, ".codex"),
+    copilot: env.COPILOT_HOME || join(home, ".copilot"),
+    devin: join(platform === "win32" ? roaming : xdg, "devin"),
     ...(platform === "win32"
-      ? { apps: [roaming], zed: [join(roaming, "Zed")], claudeStore: claudeStoreFolders(packages) }
+      ? { apps: roaming, zed: join(roaming, "Zed"), packages }
       : platform === "darwin"
-        ? { apps: [join(home, "Library", "Application Support")], zed: [join(home, ".config", "zed")] }
-        : { apps: [xdg], zed: [join(xdg, "zed")] }),
+        ? { apps: join(home, "Library", "Application Support"), zed: join(home, ".config", "zed") }
+        : { apps: xdg, zed: join(xdg, "zed") }),
   };
   return HOSTS.flatMap((host) =>
-    host.user.flatMap((pattern) => {
+    [...host.user, ...(host.profiles ?? [])].flatMap((pattern) => {
       const [base = "", ...rest] = pattern.split("/");
-      return (folders[base] ?? []).map((folder): HostFile => ({ host, path: resolve(folder, ...rest), scope: "user" }));
+      const [folder, isProfile] = [folders[base], !host.user.includes(pattern)];
+      return (folder ? pathsBelow(folder, rest) : []).map(
+        (path): HostFile => ({ host, path, scope: "user", isProfile }),
+      );
     }),
   );
 }
+
+/** A file in its usual place stays the user's own while a variable points its host elsewhere. */
+const anyUserFiles = (): HostFile[] => [...userFiles(), ...userFiles(process.platform, {})];
 
 /** The working folder, then each one above it. */
 export function foldersUpwards(): string[] {
@@ -56,26 +76,19 @@ export function projectFiles(folder: string): HostFile[] {
   const files = HOSTS.flatMap((host) =>
     host.project.map((file): HostFile => ({ host, path: resolve(folder, file), scope: "project" })),
   ).filter(({ path }) => isFile(path));
-  const ofUser = files.length > 0 ? userFiles().map(({ path }) => realTarget(path)) : [];
+  const ofUser = files.length > 0 ? anyUserFiles().map(({ path }) => realTarget(path)) : [];
   return files.filter(({ path }) => !ofUser.includes(realTarget(path)));
 }
 
 /** The folder of the project that a host's file belongs to. */
 export function projectOf({ host, path }: HostFile): string {
-  const file = host.project.find((name) => path.endsWith(sep + join(name))) ?? "";
+  const file = host.project.findLast((name) => path.endsWith(sep + join(name))) ?? "";
   return resolve(path.slice(0, path.length - file.length));
-}
-
-/** The user's files, and those of the project in the working folder. A file that two paths lead to comes once. */
-export function findFiles(): HostFile[] {
-  const present = [...userFiles(), ...projectFiles(process.cwd())].filter(({ path }) => existsSync(path));
-  const targets = present.map(({ path }) => realTarget(path));
-  return present.filter(({ path }, index) => targets.indexOf(realTarget(path)) === index);
 }
 
 export function identify(named: string): HostFile {
   const path = resolve(named);
-  const ofUser = userFiles().find((file) => realTarget(file.path) === realTarget(path));
+  const ofUser = anyUserFiles().find((file) => realTarget(file.path) === realTarget(path));
   if (ofUser) return ofUser;
   const host = HOSTS.find(({ project }) => project.some((file) => path.endsWith(sep + join(file))));
   return host ? { host, path, scope: "project" } : { host: OTHER_HOST, path, scope: "user" };

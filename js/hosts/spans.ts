@@ -14,6 +14,8 @@ export interface Member {
   items: Span[];
   /** Whether a line end parts it from the next member, and not a comma. */
   ownsLine: boolean;
+  /** For a TOML table under a `[header]`: all of it. Its `value` is what follows the header. */
+  section?: Span;
 }
 
 const spanOf = ({ offset, length }: Node): Span => ({ start: offset, end: offset + length });
@@ -84,9 +86,16 @@ export function tomlMember(text: string, path: string[]): Member | undefined {
 
   for (let table: string[] = []; at < tokens.length; ) {
     if (isAt("[")) {
+      const first = at;
       while (isAt("[")) at++;
-      [, table] = readKey("]");
+      const [key, parts] = readKey("]");
       if (isAt("]")) at++;
+      const start = since(first).end;
+      table = parts;
+      while (isBefore("[")) readMember(table, true);
+      const section = since(first);
+      if (JSON.stringify(table) === JSON.stringify(path))
+        found = { key, value: { start, end: section.end }, items: [], ownsLine: true, section };
     } else readMember(table, true);
   }
   return found;

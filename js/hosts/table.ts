@@ -1,21 +1,29 @@
 // Where each host keeps its servers.
 
+/** How a host spells variables. `config/dialects.ts` expands each. */
+export type Dialect = "braces" | "none" | "vscode" | "gemini" | "opencode";
+
 export interface Host {
   /** Part of the names of pins, so it must never change. */
   id: string;
   title: string;
-  /** The user's own files. Each starts with a folder that `locate.ts` knows. */
+  /** The user's own files. Each starts with a folder that `locate.ts` knows. `*` is any folder. */
   user: string[];
+  /** The user's files of other profiles and editions, where one name may mean another server. */
+  profiles?: string[];
   /** Its files in a project. */
   project: string[];
   /** The paths to its maps of servers. `*` is any member. */
   maps: string[][];
   urlKey: string;
+  dialect: Dialect;
+  /** Whether it starts the user's servers in the folder that it was started in. */
+  runsInTerminal?: true;
   /** The variable that the host expands to the project's folder. */
   workspace?: string;
 }
 
-const USUAL = { maps: [["mcpServers"]], urlKey: "url", project: [] };
+const USUAL = { maps: [["mcpServers"]], urlKey: "url", project: [], dialect: "braces" as const };
 const WORKSPACE = `\${workspaceFolder}`;
 
 export const HOSTS: Host[] = [
@@ -23,13 +31,19 @@ export const HOSTS: Host[] = [
     ...USUAL,
     id: "claude-desktop",
     title: "Claude Desktop",
-    user: ["apps/Claude/claude_desktop_config.json", "claudeStore/Claude/claude_desktop_config.json"],
+    user: [
+      "apps/Claude/claude_desktop_config.json",
+      "packages/Claude_*/LocalCache/Roaming/Claude/claude_desktop_config.json",
+    ],
+    dialect: "none",
   },
   {
     ...USUAL,
     id: "claude-code",
     title: "Claude Code",
-    user: ["home/.claude.json"],
+    user: ["claudeUnmoved/.claude.json"],
+    profiles: ["CLAUDE_CONFIG_DIR/.claude.json"],
+    runsInTerminal: true,
     project: [".mcp.json"],
     maps: [["mcpServers"], ["projects", "*", "mcpServers"]],
   },
@@ -46,6 +60,15 @@ export const HOSTS: Host[] = [
     id: "vscode",
     title: "VS Code",
     user: ["apps/Code/User/mcp.json", "apps/Code/User/settings.json"],
+    profiles: [
+      "apps/Code/User/profiles/*/mcp.json",
+      "apps/Code - Insiders/User/mcp.json",
+      "apps/Code - Insiders/User/settings.json",
+      "apps/Code - Insiders/User/profiles/*/mcp.json",
+      "home/.vscode-server*/data/User/mcp.json",
+      "home/.vscode-server*/data/Machine/settings.json",
+    ],
+    dialect: "vscode",
     project: [".vscode/mcp.json"],
     maps: [["servers"], ["mcp", "servers"]],
     workspace: WORKSPACE,
@@ -61,7 +84,10 @@ export const HOSTS: Host[] = [
     ...USUAL,
     id: "gemini",
     title: "Gemini CLI",
-    user: ["home/.gemini/settings.json"],
+    user: ["geminiUnmoved/.gemini/settings.json"],
+    profiles: ["GEMINI_CLI_HOME/.gemini/settings.json"],
+    dialect: "gemini",
+    runsInTerminal: true,
     project: [".gemini/settings.json"],
   },
   {
@@ -71,6 +97,8 @@ export const HOSTS: Host[] = [
     user: ["codex/config.toml"],
     project: [".codex/config.toml"],
     maps: [["mcp_servers"]],
+    dialect: "none",
+    runsInTerminal: true,
   },
   {
     ...USUAL,
@@ -79,14 +107,44 @@ export const HOSTS: Host[] = [
     user: ["zed/settings.json"],
     project: [".zed/settings.json"],
     maps: [["context_servers"]],
+    dialect: "none",
   },
   {
     ...USUAL,
     id: "opencode",
     title: "opencode",
-    user: ["xdg/opencode/opencode.json", "xdg/opencode/opencode.jsonc"],
-    project: ["opencode.json", "opencode.jsonc"],
+    user: ["xdg/opencode/opencode.json", "xdg/opencode/opencode.jsonc", "xdg/opencode/config.json"],
+    profiles: [
+      "OPENCODE_CONFIG",
+      "OPENCODE_CONFIG_DIR/opencode.json",
+      "OPENCODE_CONFIG_DIR/opencode.jsonc",
+      "home/.opencode/opencode.json",
+      "home/.opencode/opencode.jsonc",
+    ],
+    project: ["opencode.json", "opencode.jsonc", ".opencode/opencode.json", ".opencode/opencode.jsonc"],
     maps: [["mcp"]],
+    dialect: "opencode",
+    runsInTerminal: true,
+  },
+  {
+    ...USUAL,
+    id: "copilot",
+    title: "Copilot CLI",
+    user: ["copilot/mcp-config.json"],
+    project: [".github/mcp.json"],
+    runsInTerminal: true,
+  },
+  {
+    ...USUAL,
+    id: "devin",
+    title: "Devin",
+    user: ["devin/mcp_config.json", "devin/config.json"],
+    project: [
+      ".devin/mcp_config.json",
+      ".devin/mcp_config.local.json",
+      ".devin/config.json",
+      ".devin/config.local.json",
+    ],
   },
 ];
 

@@ -4,7 +4,7 @@ import { basename, dirname, extname, join } from "node:path";
 import type { GrowingFile } from "../core/generated.js";
 import { FileMutex } from "./mutex.js";
 import { readEnd, readRange } from "./read.js";
-import { makeFolderFor, realTarget, writing, renamePatiently } from "./write.js";
+import { makeFolderFor, realTarget, renamePatiently, writing } from "./write.js";
 
 export class FileOnDisk implements GrowingFile {
   readonly path: string;

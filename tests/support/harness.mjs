@@ -56,6 +56,14 @@ export function workspace(t) {
     HOME: path("user"),
     XDG_STATE_HOME: undefined,
     DEFSEAL_HOME: path("home"),
+    // Each of these would lead `hosts` to the files of whoever runs the tests.
+    XDG_CONFIG_HOME: undefined,
+    CLAUDE_CONFIG_DIR: undefined,
+    CODEX_HOME: undefined,
+    COPILOT_HOME: undefined,
+    GEMINI_CLI_HOME: undefined,
+    OPENCODE_CONFIG: undefined,
+    OPENCODE_CONFIG_DIR: undefined,
     FORCE_COLOR: undefined,
     NO_COLOR: undefined,
   };

@@ -1,14 +1,20 @@
+import which from "which";
 import { DefsealError } from "../../core/errors.js";
 import { reveal } from "../../core/instance.js";
-import { findFiles, type HostFile, identify } from "../../hosts/locate.js";
-import { type EntryPlan, type Plan, planFor, save, type Verb } from "../../hosts/plan.js";
+import type { EntryPlan, Verb } from "../../hosts/entry-plan.js";
+import { distinct, findFiles, wrappedFiles } from "../../hosts/find.js";
+import { isLauncherOutdated } from "../../hosts/launcher.js";
+import { type HostFile, identify } from "../../hosts/locate.js";
+import { type Plan, planFor, save } from "../../hosts/plan.js";
 import { labelOf } from "../../store/read.js";
 import { count, mark, paint, print, printError, printJson } from "../output.js";
+import { knownServers } from "../pending.js";
 import { canAsk, cannotAsk, isYes, withQuestions } from "../questions.js";
 import { COULD_NOT_RUN, FINDING, FINE } from "../status.js";
 
 interface Flags {
   file?: string;
+  all?: boolean;
   dryRun?: boolean;
   yes?: boolean;
   json?: boolean;
@@ -18,11 +24,18 @@ function describeEntry(entry: EntryPlan, verb: Verb): string[] {
   const name = reveal(entry.project === undefined ? entry.name : `${entry.name} (in ${entry.project})`);
   if (entry.change) {
     const { before, after } = entry.change;
-    return [`  ${name}: ${verb}`, paint("red", `    - ${reveal(before)}`), paint("green", `    + ${reveal(after)}`)];
+    return [
+      `  ${name}: ${verb === "wrap" && entry.wrapped ? "repair" : verb}`,
+      paint("red", `    - ${reveal(before)}`),
+      paint("green", `    + ${reveal(after)}`),
+    ];
   }
   const state = entry.protected ? `protected as ${reveal(entry.pin ?? "")}` : "not protected";
   const reason = entry.reason ? `${verb === "list" ? "" : ", left alone"}. ${entry.reason}` : "";
-  return [`  ${mark(entry.protected)} ${name}: ${state}${reason}`];
+  return [
+    `  ${mark(entry.protected)} ${name}: ${state}${reason}`,
+    ...(entry.problem ? [`    It cannot start. ${entry.problem}`] : []),
+  ];
 }
 
 function describe({ file: { host, scope, path }, servers }: Plan, verb: Verb): string[] {
@@ -38,12 +51,17 @@ async function confirm(question: string, flags: Flags): Promise<boolean> {
 function nextSteps(saved: Plan[], verb: Verb): string[] {
   const steps = ["Restart each host whose file changed."];
   if (verb === "unwrap") return steps;
-  if (saved.some(({ file }) => file.scope === "project"))
+  if (saved.some(({ file }) => file.scope === "project")) {
     steps.push("Everyone who uses this project needs defseal on their PATH. Commit defseal.lock once it is there.");
+    if (!which.sync("defseal", { nothrow: true }))
+      steps.push("It is not on your own PATH yet, so the project's servers cannot start.");
+  }
   if (saved.some(({ servers }) => servers.some(({ change }) => change?.hosted)))
     steps.push("A host's sign-in to a hosted server does not carry over. If it needs one, use defseal login.");
   return steps;
 }
+
+const everyWrappedFile = (): HostFile[] => wrappedFiles(knownServers().servers.map(({ lock }) => lock));
 
 async function run(verb: Verb, flags: Flags): Promise<number> {
   const failures: { path: string; code: string; message: string }[] = [];
@@ -60,24 +78,40 @@ async function run(verb: Verb, flags: Flags): Promise<number> {
   }
   const say = flags.json ? (): void => {} : print;
 
-  const files = flags.file === undefined ? findFiles() : [identify(flags.file)];
+  const files =
+    flags.file === undefined
+      ? distinct([...findFiles(), ...(flags.all ? everyWrappedFile() : [])])
+      : [identify(flags.file)];
   const plans = files.flatMap((file) => attempt(file, () => planFor(file, verb)));
   const shown = plans.filter(({ servers }) => servers.length > 0).flatMap((plan) => describe(plan, verb));
   const ifNone =
     flags.file === undefined ? "Name a host's configuration with --file." : "Is this a host's configuration?";
   say(...(shown.length > 0 ? shown : [`No servers were found. ${ifNone}`]));
 
-  const pending = plans.filter(({ before, after }) => before !== after);
+  const pending = plans.filter(({ servers }) => servers.some(({ change }) => change));
   const isWanted = pending.length > 0 && !flags.dryRun;
   const isAgreed =
     isWanted &&
     (flags.file !== undefined || flags.yes || (await confirm(`Change ${count(pending.length, "file")}?`, flags)));
   const backups = new Map(
-    isAgreed ? pending.flatMap((plan) => attempt(plan.file, () => [plan, save(plan)] as const)) : [],
+    isAgreed ? pending.flatMap((plan) => attempt(plan.file, () => [plan, save(plan, verb)] as const)) : [],
   );
-  for (const [{ file }, backup] of backups) say(`Changed ${labelOf(file.path)}. Its backup is ${labelOf(backup)}.`);
+  for (const [{ file }, backup] of backups)
+    say(
+      backup === null
+        ? `Renewed the launcher of ${labelOf(file.path)}.`
+        : `Changed ${labelOf(file.path)}. Its backup is ${labelOf(backup)}.`,
+    );
   if (backups.size > 0) say(...nextSteps([...backups.keys()], verb));
   else if (verb !== "list") say("Nothing was changed.");
+  if (verb === "list" && isLauncherOutdated())
+    say(
+      "Your own entries were wrapped with another Node or defseal. To have them start this one, run: defseal hosts wrap",
+    );
+  if (verb === "unwrap" && flags.file === undefined && !flags.all) {
+    const others = distinct([...files, ...everyWrappedFile()]).length - files.length;
+    if (others > 0) say(`${count(others, "file")} elsewhere may be wrapped too. To include them, add --all.`);
+  }
 
   if (flags.json) {
     const configs = plans.map((plan) => {
@@ -87,7 +121,8 @@ async function run(verb: Verb, flags: Flags): Promise<number> {
     printJson({ configs, failures });
   }
   if (failures.length > 0) return COULD_NOT_RUN;
-  const isLeft = (entry: EntryPlan): boolean => !!entry.reason && verb === (entry.protected ? "unwrap" : "wrap");
+  const isLeft = (entry: EntryPlan): boolean =>
+    !!entry.reason && (verb === "wrap" || (verb === "unwrap" && entry.wrapped));
   return (isWanted && !isAgreed) || plans.some(({ servers }) => servers.some(isLeft)) ? FINDING : FINE;
 }
 

@@ -115,7 +115,10 @@ export function toSarif(outcomes: Outcome[]): object {
   const failures = outcomes.flatMap(({ subject, error }) =>
     error ? [{ level: "error", message: literal(`${reveal(subject)}: ${error.code}: ${redact(error.message)}`) }] : [],
   );
-  const invocation = { executionSuccessful: failures.length === 0, toolExecutionNotifications: [...failures, ...(isCut ? [{ level: "warning", message: literal(cut) }] : [])] };
+  const invocation = {
+    executionSuccessful: failures.length === 0,
+    toolExecutionNotifications: [...failures, ...(isCut ? [{ level: "warning", message: literal(cut) }] : [])],
+  };
   return {
     $schema: "https://json.schemastore.org/sarif-2.1.0.json",
     version: "2.1.0",

@@ -1,0 +1,182 @@
+// Works out how one entry stands, and what a command would do to it.
+import { existsSync } from "node:fs";
+import { isAbsolute, resolve } from "node:path";
+import type { Surroundings } from "../config/dialects.js";
+import { namesServer, type RunCommand } from "../config/gateway-entry.js";
+import { serverOf } from "../config/host-entries.js";
+import { DefsealError } from "../core/errors.js";
+import { usersLock } from "../core/home.js";
+import { defsealHome } from "../store/home.js";
+import { labelOf } from "../store/read.js";
+import type { Server, StdioServer } from "../transport/upstream.js";
+import { type ConfigText, leaveAlone } from "./config-text.js";
+import { entryAt } from "./edits.js";
+import { allowingOnlyDirectly, blocking, denying, type HostList } from "./host-lists.js";
+import { gatewayWords, pinName } from "./launch.js";
+import { isInstalled, isLauncher, isLauncherCurrent, launcherPath, programWords } from "./launcher.js";
+import { wordsAt } from "./local-entry.js";
+import type { HostFile } from "./locate.js";
+import { restarted, runAt, serverAt, unwrap, wrap } from "./rewrite.js";
+import { entryFault, known, programFault } from "./startable.js";
+
+export type Verb = "list" | "wrap" | "unwrap";
+
+export interface EntryPlan {
+  name: string;
+  /** For a server that a user's file gives to one project. */
+  project?: string;
+  /** Whether it names `defseal run`, as the file is now. */
+  wrapped: boolean;
+  /** Whether it is wrapped and can start. */
+  protected: boolean;
+  pin?: string;
+  /** Why a wrapped entry cannot start. */
+  problem?: string;
+  change?: { before: string; after: string; hosted: boolean };
+  reason?: string;
+}
+
+export interface Context {
+  file: HostFile;
+  around: Surroundings;
+  lists(): HostList[];
+}
+
+type Step = { next: ConfigText; change: NonNullable<EntryPlan["change"]> };
+
+/** Nothing tells a secret argument from another, so none of the server's own is shown. */
+function masked(server: Server, gateway?: string[]): string {
+  if (server.type === "http") {
+    const host = URL.canParse(server.url) ? new URL(server.url).origin : "";
+    return [...(gateway ? [...gateway, "--url"] : []), `${host}/***`].join(" ");
+  }
+  const command = server.command.replace(/[\s=].*/s, " ***");
+  return [...(gateway ? [...gateway, "--"] : []), command, ...server.args.map(() => "***")].join(" ");
+}
+
+function wrapping({ file, around, lists }: Context, config: ConfigText, path: string[], pin: string): Step {
+  const entry = entryAt(config, path);
+  const server = serverOf(entry);
+  const denier = denying(lists(), server, around);
+  if (denier) leaveAlone(`${labelOf(denier)} may deny it, and the host would not recognise it behind the gateway.`);
+  if (entry.sandboxEnabled === true)
+    leaveAlone("The gateway would run in its sandbox, and could not write its lock and log there.");
+  const command = server.type === "stdio" ? (known(server.command, "command", around) ?? server.command) : "";
+  // Some hosts split such a command into words, and the gateway does not.
+  if (typeof entry.command === "string" && /\s/.test(command) && !existsSync(resolve(around.cwd, command)))
+    leaveAlone('Its command has spaces and is no file. Move its arguments into "args".');
+  const gateway = gatewayWords(file, pin);
+  const next = wrap(config, path, gateway, file.host.urlKey);
+  const allower = allowingOnlyDirectly(lists(), server, wordsAt(next, path));
+  if (allower)
+    leaveAlone(
+      `${labelOf(allower)} allows servers by their command or address, and the gateway's command is not among them.`,
+    );
+  return { next, change: { before: masked(server), after: masked(server, gateway), hosted: server.type === "http" } };
+}
+
+function unwrapping({ file }: Context, config: ConfigText, path: string[], run: RunCommand): Step {
+  if (!namesServer(run)) leaveAlone("Its server is named in another file. Edit it by hand.");
+  const next = unwrap(config, path, file.host.urlKey);
+  const server = serverOf(entryAt(next, path));
+  const before = masked(server, ["defseal", "run", run.name ?? ""]);
+  return { next, change: { before, after: masked(server), hosted: server.type === "http" } };
+}
+
+/** Moves a user's entry to the launcher, if it cannot start or names the paths that an upgrade removes. */
+function repairing(
+  { file, lists }: Context,
+  config: ConfigText,
+  path: string[],
+  run: RunCommand,
+  isBroken: boolean,
+): Step | undefined {
+  const { program, valuesOf } = run;
+  const [command = "", script = ""] = program;
+  const namesPaths = program.length === 2 && isAbsolute(command) && isAbsolute(script);
+  // Any other words, such as those of npx or a container, are the user's own choice.
+  if (file.scope !== "user" || !(namesPaths || (program.length === 1 && isBroken))) return undefined;
+  if (!isBroken && (!isInstalled() || (isLauncher(script) && script !== launcherPath()))) return undefined;
+  const needsHome = valuesOf("home").length === 0 && valuesOf("lock").at(-1) === usersLock();
+  const [words, flags] = [programWords(), needsHome ? ["--home", defsealHome()] : []];
+  const next = restarted(config, path, words, flags);
+  const isSame = JSON.stringify(wordsAt(next, path)) === JSON.stringify(wordsAt(config, path));
+  if (isSame && (!isLauncher(script) || isLauncherCurrent())) return undefined;
+  const [was, would] = [config, next].map((text) => blocking(lists(), path.at(-1) ?? "", wordsAt(text, path)));
+  if (was !== would)
+    leaveAlone(
+      `${labelOf(was ?? would ?? "")} names its command, which a repair would change. Update that list first.`,
+    );
+  const shown = (start: string[], added: string[]): string =>
+    [...start, "run", run.name ?? "", ...added, "***"].join(" ");
+  return {
+    next: isSame ? config : next,
+    change: { before: shown(program, []), after: shown(words, flags), hosted: false },
+  };
+}
+
+/** Fills in how a wrapped entry stands. Returns whether the words before `run` are at fault. */
+function judge(
+  { file, around, lists }: Context,
+  config: ConfigText,
+  path: string[],
+  run: RunCommand,
+  plan: EntryPlan,
+): boolean {
+  const entry = serverOf(entryAt(config, path)) as StdioServer;
+  const fault = programFault(file, entry, run, around);
+  const remedy = file.scope === "user" ? "Run: defseal hosts wrap" : "Install defseal with npm install -g.";
+  const blocker = blocking(lists(), plan.name, wordsAt(config, path));
+  const problem = fault
+    ? `${fault} ${remedy}`
+    : blocker
+      ? `${labelOf(blocker)} does not allow it.`
+      : entryFault(entry, run, around);
+  const denier = namesServer(run) && denying(lists(), serverAt(config, path), around);
+  if (problem) plan.problem = problem;
+  plan.protected = !problem;
+  if (denier)
+    plan.reason = `${labelOf(denier)} may deny its server, but the host does not recognise it behind the gateway. Unwrap it.`;
+  return fault !== undefined;
+}
+
+/** `original` is the file as it was read, and `config` as the entries before this one have left it. */
+export function planEntry(
+  context: Context,
+  original: ConfigText,
+  config: ConfigText,
+  path: string[],
+  verb: Verb,
+): [EntryPlan, ConfigText] {
+  const plan: EntryPlan = { name: path.at(-1) ?? "", wrapped: false, protected: false };
+  if (path[0] === "projects") plan.project = path[1] ?? "";
+  /** A fault in one entry is that entry's reason. */
+  function attempt<T>(work: () => T): T | undefined {
+    try {
+      return work();
+    } catch (error) {
+      if (!(error instanceof DefsealError)) throw error;
+      plan.reason = error.message;
+      return undefined;
+    }
+  }
+
+  const step = attempt(() => {
+    const run = runAt(config, path);
+    if (!run) {
+      serverOf(entryAt(config, path));
+      if (verb !== "wrap") return undefined;
+      const pin = pinName(context.file, original, path);
+      const step = wrapping(context, config, path, pin);
+      plan.pin = pin;
+      return step;
+    }
+    Object.assign(plan, { wrapped: true, pin: run.name ?? leaveAlone("It gives defseal run no name. Correct it.") });
+    const isBroken = attempt(() => judge(context, config, path, run, plan));
+    // However badly an entry stands, it can be taken out.
+    if (verb === "unwrap") delete plan.reason;
+    if (verb === "unwrap") return unwrapping(context, config, path, run);
+    return verb === "wrap" && !plan.reason ? repairing(context, config, path, run, isBroken === true) : undefined;
+  });
+  return step ? [{ ...plan, change: step.change }, step.next] : [plan, config];
+}
