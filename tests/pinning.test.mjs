@@ -91,11 +91,13 @@ describe("pin and check", { concurrency: 3 }, () => {
     await space.defseal("pin", "s", space.write("small.json", [tool("a")]));
     const lock = space.read("defseal.lock");
     space.write("large.json", [tool("b", "x".repeat(50_000))]);
+    const files = () => readdirSync(space.folder, { recursive: true }).sort();
+    const before = files();
     const limited = space.spawn("sh", ["-c", 'ulimit -f 8; exec "$@"', "sh", node, PROGRAM, "pin", "t", "large.json"]);
     const { status, stderr } = await finished(limited);
     assert.deepEqual([status, space.read("defseal.lock")], [2, lock]);
     assert.match(stderr, /\[write_failed\]/);
-    assert.deepEqual(readdirSync(space.folder).sort(), ["defseal.lock", "large.json", "small.json"]);
+    assert.deepEqual(files(), before);
   });
 
   test("pins made at once are all kept, through a symbolic link and with the file's mode", async (t) => {
