@@ -1,0 +1,23 @@
+/** @type {import("./index.mjs").RealHost} */
+export const claudeCode = {
+  name: "claude-code",
+  package: "@anthropic-ai/claude-code",
+  version: "2.1.358",
+  program: "claude",
+  postinstall: "install.cjs",
+  machineSettings: "/etc/claude-code",
+  scopes: ["project", "local", "user"],
+  findsProjectAbove: true,
+
+  variables: ({ url, key }) => ({
+    ANTHROPIC_API_KEY: key,
+    ANTHROPIC_BASE_URL: url,
+    CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC: "1",
+    // With tool search, the model is offered no MCP tool until it asks for one.
+    ENABLE_TOOL_SEARCH: "false",
+  }),
+
+  setUp: (user, scope, server) => user.host("mcp", "add", "--scope", scope, "notes", "--", ...server),
+
+  prompt: ["-p", "hi", "--allowedTools", "mcp__notes"],
+};

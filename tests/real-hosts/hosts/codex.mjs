@@ -1,0 +1,43 @@
+import { stringify } from "smol-toml";
+
+const USERS_FILE = "user/.codex/config.toml";
+
+/** @type {import("./index.mjs").RealHost} */
+export const codex = {
+  name: "codex",
+  package: "@openai/codex",
+  version: "0.177.3",
+  program: "codex",
+  machineSettings: "/etc/codex",
+  scopes: ["project", "user"],
+  findsProjectAbove: true,
+
+  variables: ({ key }) => ({ MOCK_API_KEY: key }),
+
+  async setUp(user, scope, server) {
+    await user.host("mcp", "add", "notes", "--", ...server);
+    const entry = user.read(USERS_FILE);
+    const settings = stringify({
+      model: "mock",
+      model_provider: "mock",
+      check_for_update_on_startup: false,
+      analytics: { enabled: false },
+      model_providers: {
+        mock: { name: "mock", base_url: `${user.model.url}/v1`, env_key: "MOCK_API_KEY", wire_api: "responses" },
+      },
+      projects: { [user.path("project")]: { trust_level: "trusted" } },
+    });
+    // `mcp add` writes only the user's file, so a project gets the entry by moving it.
+    if (scope === "project") user.write("project/.codex/config.toml", entry);
+    user.write(USERS_FILE, scope === "project" ? settings : `${settings}\n${entry}`);
+  },
+
+  prompt: [
+    "exec",
+    "--skip-git-repo-check",
+    ...["-c", 'mcp_servers.notes.default_tools_approval_mode="approve"'],
+    // Otherwise Codex may ask the model before the server has started.
+    ...["-c", "mcp_servers.notes.required=true"],
+    "hi",
+  ],
+};

@@ -1,0 +1,35 @@
+import { claudeCode } from "./claude-code.mjs";
+import { codex } from "./codex.mjs";
+import { gemini } from "./gemini.mjs";
+import { opencode } from "./opencode.mjs";
+
+/** @typedef {{ url: string, key: string }} Model */
+
+/**
+ * What a set-up needs of `../user.mjs`. Paths start in the folder that holds `user` (the home) and `project`.
+ * @typedef {object} User
+ * @property {Model} model
+ * @property {(...args: string[]) => Promise<unknown>} host Runs the host's program in the project.
+ * @property {(path: string) => string} path
+ * @property {(path: string) => string} read
+ * @property {(path: string, content: string | object) => void} write
+ */
+
+/**
+ * @typedef {object} RealHost
+ * @property {string} name Its id in `js/hosts/table.ts`, and the argument of `npm run hosts`.
+ * @property {string} package
+ * @property {string} version The README names it.
+ * @property {string} program
+ * @property {string} [postinstall] The package's script that puts the program in place.
+ * @property {string} machineSettings A folder that the host reads whatever `HOME` is.
+ * @property {string[]} scopes The places where it can keep a server. Each is tried.
+ * @property {boolean} findsProjectAbove Whether it reads a project's file when started in a subfolder.
+ * @property {(model: Model) => Record<string, string>} variables Its environment, given the mock model.
+ * @property {(user: User, scope: string, server: string[]) => Promise<unknown>} setUp Configures it, and adds the server
+ *   `notes` with its own command.
+ * @property {string[]} prompt The arguments for one turn, in which it may call the server without asking.
+ */
+
+/** @type {RealHost[]} */
+export const HOSTS = [claudeCode, codex, gemini, opencode];
