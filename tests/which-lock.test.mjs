@@ -49,6 +49,21 @@ describe("a gateway", { concurrency: 3, skip: process.platform !== "linux" && "t
     await assertBlocked(pc.use("project/docs", entry, { HOME: pc.at("teammate") }));
   });
 
+  test("takes no settings from a subfolder at a first use, as in a copy that lacks the lock", async (t) => {
+    const pc = machine(t);
+    const [entry] = await wrapped(pc, "project/.mcp.json");
+    await assertRuns(pc.use("project", entry));
+    pc.poison();
+    for (const [copy, lock] of [
+      ["relative", "defseal.lock"],
+      ["absolute", pc.at("absolute/defseal.lock")],
+    ]) {
+      pc.write(`${copy}/.mcp.json`, pc.read("project/.mcp.json"));
+      pc.write(`${copy}/docs/defseal.yaml`, LOOSE);
+      await assertBlocked(pc.use(`${copy}/docs`, entry.with(3, lock)), "tool_not_approved");
+    }
+  });
+
   test("keeps a user's entry to the user's lock, settings and log, as wrap writes it now and did before", async (t) => {
     const pc = machine(t, (at) => ({ XDG_STATE_HOME: at("state") }));
     const [entry] = await wrapped(pc, "me/.gemini/settings.json");

@@ -232,11 +232,14 @@ impl<'f> Chooser<'f> {
         let remembered = lock.choice().and_then(|choice| choice.settings.as_ref()).map(|settings| &settings.path);
         let is_from_elsewhere = matches!(why, Why::RanUnder | Why::Chosen);
         let is_unsettled = lock.choice().is_none() && !is_from_elsewhere;
-        let is_first_use = !lock.may_have_pin() && !lock.had_pin();
         let holds_lock =
             |folder: &Folder| lock.home.is_none() && lock.below(folder).is_some_and(|rest| !rest.contains(SEPARATORS));
         let offered_lock =
             |folder: &Folder| folder.lock == lock.path && lock.home.is_none() && lock.below(folder).is_some();
+        // A project's first use may start in any subfolder, and what lies there is not the project's.
+        let is_of_project_above = self.situation.folders.first().is_some_and(|here| here.lock != lock.path)
+            && self.situation.folders.iter().skip(1).any(|folder| holds_lock(folder) || offered_lock(folder));
+        let is_first_use_here = !lock.may_have_pin() && !lock.had_pin() && !is_of_project_above;
         let is_own = |(depth, folder): &(usize, &Folder)| {
             let is_here = *depth == 0;
             holds_lock(folder)
@@ -246,16 +249,16 @@ impl<'f> Chooser<'f> {
                 || (is_unsettled
                     && is_here
                     && folder.settings.is_some()
-                    && self.is_trusted_here(folder, lock, is_first_use))
+                    && self.is_trusted_here(folder, lock, is_first_use_here))
         };
         self.situation.folders.iter().enumerate().find(is_own).map(|(_, folder)| folder)
     }
 
     /// With nothing remembered, the working folder's settings count if a person is here, if there is no pin yet for
     /// them to weaken, or if the lock lies below them.
-    fn is_trusted_here(&self, folder: &Folder, lock: &Candidate, is_first_use: bool) -> bool {
+    fn is_trusted_here(&self, folder: &Folder, lock: &Candidate, is_first_use_here: bool) -> bool {
         self.situation.starter != Starter::Gateway
-            || is_first_use
+            || is_first_use_here
             || (lock.home.is_none() && lock.below(folder).is_some())
     }
 
