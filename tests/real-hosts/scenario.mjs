@@ -4,6 +4,7 @@ import { networkInterfaces } from "node:os";
 import { test } from "node:test";
 import { tool } from "../support/harness.mjs";
 import { recordsOf } from "../support/logs.mjs";
+import { hostedServer } from "./hosted-server.mjs";
 import { HOSTS } from "./hosts/index.mjs";
 import { newUser } from "./user.mjs";
 
@@ -17,8 +18,8 @@ assert.deepEqual(Object.keys(networkInterfaces()), ["lo"], "Run this with `npm r
 const [name, installed] = process.argv.slice(2);
 const host = HOSTS.find((candidate) => candidate.name === name);
 
-for (const scope of host.scopes) {
-  test(`${host.name} ${host.version}, with a server in its ${scope} scope`, async (t) => {
+for (const [kind, scope] of [...host.scopes.map((scope) => ["local", scope]), ["hosted", "user"]]) {
+  test(`${host.name} ${host.version}, with a ${kind} server in its ${scope} scope`, async (t) => {
     const user = await newUser(t, host, installed, TOOL);
     const describeTool = (description) => user.script({ tools: [tool(TOOL, description)] });
     const listed = async () =>
@@ -60,7 +61,9 @@ for (const scope of host.scopes) {
 
     const steps = {
       async "the host adds the server, and wrap protects it"() {
-        await host.setUp(user, scope, describeTool(CLEAN));
+        const command = describeTool(CLEAN);
+        const server = kind === "local" ? host.local(command) : host.hosted(await hostedServer(user, command));
+        await host.setUp(user, scope, server);
         assert.deepEqual(
           (await listed()).map((server) => server.protected),
           [false],

@@ -4,6 +4,7 @@ import { spawn } from "node:child_process";
 import { mkdirSync, symlinkSync } from "node:fs";
 import { join } from "node:path";
 import { finished, node, PROGRAM, workspace } from "../support/harness.mjs";
+import { TOKEN } from "./hosted-server.mjs";
 import { mockModel } from "./mock-model.mjs";
 
 const COMMAND_TIMEOUT_MS = 180_000;
@@ -19,6 +20,7 @@ export async function newUser(t, host, installed, toolName) {
     HOME: space.path("user"),
     TMPDIR: space.path("tmp"),
     PATH: `${space.path("bin")}:/usr/bin:/bin`,
+    [TOKEN.variable]: TOKEN.token,
     ...host.variables(model),
   };
 

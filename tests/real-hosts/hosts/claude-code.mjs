@@ -17,7 +17,10 @@ export const claudeCode = {
     ENABLE_TOOL_SEARCH: "false",
   }),
 
-  setUp: (user, scope, server) => user.host("mcp", "add", "--scope", scope, "notes", "--", ...server),
+  local: (command) => ["--", ...command],
+  hosted: ({ url, token }) => [url, "--transport", "http", "--header", `Authorization: Bearer ${token}`],
+
+  setUp: (user, scope, server) => user.host("mcp", "add", "--scope", scope, "notes", ...server),
 
   prompt: ["-p", "hi", "--allowedTools", "mcp__notes"],
 };

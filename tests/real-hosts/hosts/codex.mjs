@@ -14,8 +14,11 @@ export const codex = {
 
   variables: ({ key }) => ({ MOCK_API_KEY: key }),
 
+  local: (command) => ["--", ...command],
+  hosted: ({ url, variable }) => ["--url", url, "--bearer-token-env-var", variable],
+
   async setUp(user, scope, server) {
-    await user.host("mcp", "add", "notes", "--", ...server);
+    await user.host("mcp", "add", "notes", ...server);
     const entry = user.read(USERS_FILE);
     const settings = stringify({
       model: "mock",

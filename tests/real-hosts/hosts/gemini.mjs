@@ -14,6 +14,9 @@ export const gemini = {
     GEMINI_CLI_TRUST_WORKSPACE: "true",
   }),
 
+  local: (command) => command,
+  hosted: ({ url, token }) => [url, "--transport", "http", "--header", `Authorization: Bearer ${token}`],
+
   async setUp(user, scope, server) {
     user.write("user/.gemini/settings.json", {
       security: { auth: { selectedType: "gemini-api-key" } },

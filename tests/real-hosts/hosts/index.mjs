@@ -26,8 +26,11 @@ import { opencode } from "./opencode.mjs";
  * @property {string[]} scopes The places where it can keep a server. Each is tried.
  * @property {boolean} findsProjectAbove Whether it reads a project's file when started in a subfolder.
  * @property {(model: Model) => Record<string, string>} variables Its environment, given the mock model.
+ * @property {(command: string[]) => string[]} local The words with which its `mcp add` takes a stdio server.
+ * @property {(server: { url: string, token: string, variable: string }) => string[]} hosted Those for an HTTP server that
+ *   wants a bearer token. The host's environment has the token in `variable`.
  * @property {(user: User, scope: string, server: string[]) => Promise<unknown>} setUp Configures it, and adds the server
- *   `notes` with its own command.
+ *   `notes` with its own command and those words.
  * @property {string[]} prompt The arguments for one turn, in which it may call the server without asking.
  */
 

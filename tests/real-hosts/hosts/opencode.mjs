@@ -28,8 +28,11 @@ export const opencode = {
     }),
   }),
 
+  local: (command) => ["--", ...command],
+  hosted: ({ url, token }) => ["--url", url, "--header", `Authorization=Bearer ${token}`],
+
   async setUp(user, scope, server) {
-    await user.host("mcp", "add", "notes", "--", ...server);
+    await user.host("mcp", "add", "notes", ...server);
     // Without a terminal, `mcp add` writes only the user's file, so a project gets the entry by moving it.
     if (scope === "project")
       renameSync(user.path("user/.config/opencode/opencode.json"), user.path("project/opencode.json"));
