@@ -162,6 +162,19 @@ approval_mode = "approve"
   assert.ok(space.read(codex).startsWith(toml.slice(0, toml.indexOf("[mcp_servers.b]"))));
 });
 
+test("Codex is told to pass on the proxy that is set, by name alone", linux, async (t) => {
+  const space = hostsMachine(t);
+  const toml = `[mcp_servers]\nb = { url = "${KEYED}" }\n[mcp_servers.a]\nurl = "${ADDRESS}" # mine\n`;
+  const file = space.write("me/.codex/config.toml", toml);
+  const env = { https_proxy: `http://me:${SECRET}@proxy.test`, NO_PROXY: "localhost" };
+  assert.equal((await space.run(["hosts", "wrap", "--yes"], { env })).status, 0);
+  const { a, b } = parseToml(space.read(file)).mcp_servers;
+  for (const entry of [a, b]) assert.deepEqual(entry.env_vars, ["NO_PROXY", "https_proxy"]);
+  assert.doesNotMatch(space.read(file), /proxy\.test/);
+  await space.hosts("unwrap", "--yes");
+  assert.equal(space.read(file), toml);
+});
+
 const hosted = (url) => ({ type: "http", url });
 const local = { command: "npx", args: ["bad"] };
 const denies = (serverUrl) => ({ deniedMcpServers: [{ serverUrl }] });

@@ -21,6 +21,8 @@ const TYPE_KEYS = ["type", "transport"];
 const HOSTED_TYPE = /^(http|sse|streamable[-_]?http|remote)$/i;
 /** Codex's members that name variables. It refuses them in a local entry. */
 const VARIABLE_KEYS = ["bearer_token_env_var", "env_http_headers"];
+/** What the gateway needs to reach a server through a proxy, or to trust a private CA. */
+const NETWORK_VARIABLE = /^((https?|all|no)_proxy|NODE_EXTRA_CA_CERTS)$/i;
 /** The values of `oauth` that hold no settings, by the word that `--was` has for each. */
 const PLAIN_OAUTH: Record<string, string> = {
   off: "false",
@@ -86,9 +88,12 @@ function variablesOf({ bearer_token_env_var: bearer, env_http_headers: named }: 
 }
 
 /** Codex passes a local server only the variables that `env_vars` lists. */
-function withVariablesPassed(config: ConfigText, path: string[], names: string[]): ConfigText {
+function withVariablesPassed(config: ConfigText, path: string[], forHeaders: string[]): ConfigText {
+  if (!config.isToml) return config;
+  const forNetwork = Object.keys(process.env).filter((name) => NETWORK_VARIABLE.test(name));
+  const names = [...forHeaders, ...forNetwork.sort()];
   const keys = VARIABLE_KEYS.filter((key) => config.at([...path, key]) !== undefined);
-  if (keys.length === 0) return config;
+  if (keys.length === 0 && names.length === 0) return config;
   const place = keys.find((key) => !config.member([...path, key]).section) ?? "args";
   const added = addedAfter(config, [...path, place], "env_vars", `[${literals(names)}]`);
   return keys.reduce((text, key) => removed(text, [...path, key]), added);

@@ -9,6 +9,8 @@ export const linux = { skip: process.platform !== "linux" && "the paths are thos
 export function hostsMachine(t) {
   const space = workspace(t);
   for (const name of ["XDG_STATE_HOME", "DEFSEAL_HOME", "APPDATA", "LOCALAPPDATA"]) delete space.env[name];
+  // `wrap` would list these in Codex's entries.
+  for (const name of Object.keys(space.env)) if (/_proxy$|_CA_CERTS$/i.test(name)) delete space.env[name];
   for (const folder of ["bin", ".git"]) mkdirSync(space.path(folder));
   symlinkSync(PROGRAM, space.path("bin/defseal"));
   const PATH = space.path("bin") + delimiter + process.env.PATH;
