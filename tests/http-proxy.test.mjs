@@ -3,7 +3,7 @@ import { once } from "node:events";
 import { createServer } from "node:https";
 import { json as readJson } from "node:stream/consumers";
 import { describe, test } from "node:test";
-import { tool, workspace } from "./support/harness.mjs";
+import { freePort, tool, workspace } from "./support/harness.mjs";
 import { makeCertificate, NO_PROXIES, startProxy } from "./support/proxy.mjs";
 
 const RESULTS = {
@@ -68,6 +68,20 @@ describe("a request to an HTTP server", { concurrency: 3 }, () => {
       const { status, stderr } = await digest(space, url, { [name]: address, NODE_EXTRA_CA_CERTS: "ca.pem" });
       assert.deepEqual([status, stderr, [...new Set(proxy.seen.splice(0))]], [0, "", [`CONNECT ${new URL(url).host}`]]);
     }
+  });
+
+  test("that fails names the proxy, or the setting for a private authority", async (t) => {
+    const space = workspace(t);
+    const [url, proxy] = [await serveTls(space), await startProxy(space, "secret")];
+    const cases = [
+      [{}, /SELF_SIGNED.*NODE_EXTRA_CA_CERTS/],
+      [{ HTTPS_PROXY: proxy.url }, /through the proxy http:\/\/127.*HTTP 407.*password/],
+      [
+        { HTTPS_PROXY: `http://user:hunter2@127.0.0.1:${await freePort()}` },
+        /proxy http:\/\/127.*ECONNREFUSED.*NO_PROXY/,
+      ],
+    ];
+    for (const [env, message] of cases) assert.match((await digest(space, url, env)).stderr, message);
   });
 
   test("is refused when the proxy is not an HTTP one, without showing its password", async (t) => {

@@ -41,7 +41,7 @@ async function responseInEventStream(body: Buffer, label: string): Promise<Buffe
   const { EventStream } = await import("../transport/event-stream.js");
   const messages: Buffer[] = [];
   // Editors and shells drop the blank line that ends the last event.
-  await new EventStream((message) => messages.push(message)).read([body, Buffer.from("\n\n")]);
+  await new EventStream({ onMessage: (message) => messages.push(message) }).read([body, Buffer.from("\n\n")]);
   const [response, ...others] = messages.length > 1 ? messages.filter(mayListTools) : messages;
   if (response && others.length === 0) return response;
   const count = response ? "more than one list of tools" : "no list of tools";

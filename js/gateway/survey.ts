@@ -117,7 +117,8 @@ class Attempt implements UpstreamEvents {
       const step = next();
       for (const message of step.send) {
         this.#awaited = message.requestId ?? this.#awaited;
-        this.#upstream?.send(message);
+        // A survey only reads, so each of its messages may be sent again.
+        this.#upstream?.send({ ...message, mayRepeat: true });
       }
       if (step.refused) this.#fail(new DefsealError(step.refused.code, step.refused.message));
       if (step.startOver) this.#fail(START_OVER);

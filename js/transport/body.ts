@@ -1,20 +1,105 @@
 import type { IncomingMessage } from "node:http";
+import { pipeline, type Readable, type Transform } from "node:stream";
+import { createBrotliDecompress, createUnzip } from "node:zlib";
 import { MAX_BYTES } from "../core/input.js";
-import { messageTooLarge } from "./lines.js";
+import { LineSplitter, messageTooLarge } from "./lines.js";
+
+const DECODERS = new Map<string, () => Transform>([
+  ["gzip", createUnzip],
+  ["x-gzip", createUnzip],
+  ["deflate", createUnzip],
+  ["br", createBrotliDecompress],
+]);
+const BYTE_ORDER_MARK = Buffer.from("\ufeff");
+const WHITE_SPACE = Buffer.from(" \t\r\n");
+/** A longer first line is not parsed to see whether it is a whole message. What comes before an answer is short. */
+const LONGEST_FIRST_LINE = 65_536;
+
+export const isOk = ({ statusCode = 0 }: IncomingMessage): boolean => statusCode >= 200 && statusCode < 300;
+
+export const isEventStream = (response: IncomingMessage): boolean =>
+  isOk(response) && mediaTypeOf(response) === "text/event-stream";
 
 export function mediaTypeOf(message: IncomingMessage): string {
   return message.headers["content-type"]?.split(";")[0]?.trim().toLowerCase() ?? "";
 }
 
-export async function readBody(message: IncomingMessage): Promise<Buffer> {
+/** A response's body, decompressed. defseal asks for no compression, but some servers use it anyway. */
+export function contentOf(response: IncomingMessage): Readable {
+  const decoder = DECODERS.get(response.headers["content-encoding"]?.toLowerCase() ?? "");
+  // A failure reaches whoever reads the result.
+  return decoder ? pipeline(response, decoder(), () => {}) : response;
+}
+
+export async function readBody(message: IncomingMessage, content: Readable = message): Promise<Buffer> {
   if (Number(message.headers["content-length"]) > MAX_BYTES) throw messageTooLarge();
   const chunks: Buffer[] = [];
   let length = 0;
   // The connection is left for the caller to close, so that a server can still send its refusal.
-  for await (const chunk of message.iterator({ destroyOnReturn: false })) {
+  for await (const chunk of content.iterator({ destroyOnReturn: false })) {
     length += chunk.length;
     if (length > MAX_BYTES) throw messageTooLarge();
     chunks.push(chunk);
   }
   return Buffer.concat(chunks);
+}
+
+/**
+ * Reads a response of the type `application/json`. That is usually one message, which may span lines. But if its first
+ * line is a whole message, each line is passed on as it arrives: some servers stream a subscription that way.
+ */
+export async function readJsonMessages(
+  response: IncomingMessage,
+  onMessage: (bytes: Buffer) => void,
+  backlog: () => Promise<unknown> | undefined,
+): Promise<void> {
+  const deliver = (bytes: Buffer): void => onMessage(withoutMark(bytes));
+  const chunks: Buffer[] = [];
+  let length = 0;
+  let lines: LineSplitter | undefined;
+  let hasFirstLine = false;
+  for await (const chunk of contentOf(response) as AsyncIterable<Buffer>) {
+    if (lines) {
+      lines.push(chunk);
+      await backlog();
+      continue;
+    }
+    // A server may send blank lines first, to keep the connection open.
+    const part = length === 0 ? withoutLeadingSpace(chunk) : chunk;
+    if (part.length === 0) continue;
+    chunks.push(part);
+    length += part.length;
+    if (length > MAX_BYTES) throw messageTooLarge();
+    if (hasFirstLine || !part.includes("\n")) continue;
+    hasFirstLine = true;
+    if (!startsWithWholeLine(Buffer.concat(chunks, Math.min(length, LONGEST_FIRST_LINE)))) continue;
+    lines = new LineSplitter({ line: deliver, overflow: refuseOverflow });
+    lines.push(Buffer.concat(chunks.splice(0)));
+  }
+  if (lines) lines.end();
+  else if (length > 0) deliver(Buffer.concat(chunks));
+}
+
+function refuseOverflow(): never {
+  throw messageTooLarge();
+}
+
+function withoutLeadingSpace(bytes: Buffer): Buffer {
+  const start = bytes.findIndex((byte) => !WHITE_SPACE.includes(byte));
+  return bytes.subarray(start < 0 ? bytes.length : start);
+}
+
+function withoutMark(bytes: Buffer): Buffer {
+  return bytes.subarray(0, BYTE_ORDER_MARK.length).equals(BYTE_ORDER_MARK)
+    ? bytes.subarray(BYTE_ORDER_MARK.length)
+    : bytes;
+}
+
+function startsWithWholeLine(start: Buffer): boolean {
+  try {
+    JSON.parse(withoutMark(start.subarray(0, Math.max(start.indexOf("\n"), 0))).toString());
+    return true;
+  } catch {
+    return false;
+  }
 }

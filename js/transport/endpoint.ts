@@ -1,17 +1,23 @@
 // HTTP requests to one MCP endpoint, with its headers, and the errors that they can end in.
 import * as http from "node:http";
 import * as https from "node:https";
+import type { Duplex } from "node:stream";
 import { DefsealError, summarised } from "../core/errors.js";
 import { reveal } from "../core/instance.js";
 import { rememberSecret } from "../core/secrets.js";
 import { errnoOf } from "../store/read.js";
-import { agentFor, USER_AGENT } from "./proxy.js";
+import { agentFor, proxyFor, USER_AGENT } from "./proxy.js";
 import type { HttpServer } from "./upstream.js";
 
 const MAX_REDIRECTS = 3;
+/** Servers keep an idle connection for 2 s or more, so none is about to close one that is younger than this. */
+const SURELY_OPEN_MS = 1000;
+const UNTRUSTED_CERTIFICATE = /SELF_SIGNED|UNABLE_TO_(VERIFY_LEAF|GET_ISSUER)/;
 
 export interface Exchange {
   method: "GET" | "POST" | "DELETE";
+  /** Another address of the same origin, from `withinOrigin`. */
+  url?: URL;
   headers: Record<string, string>;
   body?: string | Uint8Array;
   signal: AbortSignal;
@@ -30,6 +36,10 @@ export class Endpoint {
   readonly #headers: Record<string, string>;
   readonly #protocol: typeof http | typeof https;
   readonly #agent: http.Agent;
+  readonly #idleSince = new WeakMap<Duplex, number>();
+  /** What messages call the server. They name the origin alone: some services put a key in the path. */
+  readonly #label: string;
+  readonly #isProxied: boolean;
   readonly #sendSignedIn: HttpServer["sendSignedIn"];
 
   constructor(server: HttpServer) {
@@ -42,7 +52,29 @@ export class Endpoint {
     this.#headers = { "User-Agent": USER_AGENT, ...(authorization && { authorization }), ...headers };
     this.#sendSignedIn = hasAuthorization(this.#headers) ? undefined : server.sendSignedIn;
     this.#protocol = this.#url.protocol === "https:" ? https : http;
-    this.#agent = agentFor(this.#url);
+    this.#agent = agentFor(this.#url).on("free", (socket: Duplex) => this.#idleSince.set(socket, Date.now()));
+    const proxy = proxyFor(this.#url);
+    this.#isProxied = proxy !== undefined;
+    this.#label = proxy ? `${this.origin} (through the proxy ${proxy.origin})` : this.origin;
+  }
+
+  get origin(): string {
+    return this.#url.origin;
+  }
+
+  /** An address that the server gave, unless it lies outside the server's origin: the headers hold credentials. */
+  withinOrigin(address: string, base = this.#url): URL | undefined {
+    const url = URL.canParse(address, base.href) ? new URL(address, base) : undefined;
+    return url?.origin === this.origin && url.protocol === this.#url.protocol ? url : undefined;
+  }
+
+  /**
+   * For a message that cannot be sent twice. If the server closes a connection just as the message goes out on it, nobody
+   * knows whether it arrived. The pool's own timer is not enough: it fires late under load, and some servers close sooner.
+   */
+  dropIdleConnections(): void {
+    for (const socket of Object.values(this.#agent.freeSockets).flatMap((sockets) => sockets ?? []))
+      if (Date.now() - (this.#idleSince.get(socket) ?? 0) > SURELY_OPEN_MS) socket.destroy();
   }
 
   request(exchange: Exchange): Promise<http.IncomingMessage> {
@@ -53,16 +85,17 @@ export class Endpoint {
     return this.#sendSignedIn(this.#url, send, exchange.method !== "DELETE");
   }
 
-  /** Follows a redirect only within the origin, since the headers hold credentials. */
   async #follow(exchange: Exchange): Promise<http.IncomingMessage> {
-    let url = this.#url;
+    let url = exchange.url ?? this.#url;
     for (let redirects = 0; ; redirects++) {
       const response = await this.#requestOnce(url, exchange);
-      const { location = "" } = response.headers;
-      const keepsMethod = response.statusCode === 307 || response.statusCode === 308;
-      if (!keepsMethod || redirects === MAX_REDIRECTS || !URL.canParse(location, url.href)) return response;
-      url = new URL(location, url);
-      if (url.origin !== this.#url.origin) return response;
+      const { statusCode = 0, headers } = response;
+      // The other redirects turn a request into a GET.
+      const keepsMethod = (exchange.method === "GET" ? [301, 302, 303, 307, 308] : [307, 308]).includes(statusCode);
+      const location = keepsMethod && redirects < MAX_REDIRECTS && headers.location;
+      const next = location && this.withinOrigin(location, url);
+      if (!next) return response;
+      url = next;
       response.resume();
     }
   }
@@ -79,18 +112,22 @@ export class Endpoint {
     });
   }
 
-  // Messages name the origin alone: some services put a key in the path.
-
   unreachable(error: unknown): DefsealError {
     if (error instanceof DefsealError) return error;
-    const problem = `Cannot reach ${this.#url.origin}: ${errnoOf(error) ?? "the connection failed"}`;
-    return summarised("server_unreachable", problem, ". Check the URL, and that the server is running.");
+    const errno = errnoOf(error);
+    let remedy = "Check the URL, and that the server is running.";
+    if (this.#isProxied) remedy = `Check the proxy and the URL, or add ${this.#url.hostname} to NO_PROXY.`;
+    if (UNTRUSTED_CERTIFICATE.test(errno ?? ""))
+      remedy = "If a private authority signed its certificate, name that authority's PEM file in NODE_EXTRA_CA_CERTS.";
+    const problem = `Cannot reach ${this.#label}: ${errno ?? "the connection failed"}`;
+    return summarised("server_unreachable", problem, `. ${remedy}`);
   }
 
   refused(response: http.IncomingMessage): DefsealError {
     const status = response.statusCode ?? 0;
-    const answered = `${this.#url.origin} answered HTTP ${status}`;
-    if (status === 401 || status === 403) {
+    const answered = `${this.#label} answered HTTP ${status}`;
+    // Firewalls and proxies answer 403 too. Only a challenge shows that other credentials would help.
+    if (status === 401 || (status === 403 && response.headers["www-authenticate"] !== undefined)) {
       const [cause, remedy] = this.#sendSignedIn
         ? ["sign in with `defseal login NAME`", "Give it the same --url or --config, or pass a token with --header."]
         : [
@@ -102,16 +139,20 @@ export class Endpoint {
     if (status >= 300 && status < 400)
       return summarised("http_error", `${answered}, a redirect that defseal does not follow`, ". Give the final URL.");
     const type = status < 300 ? ` with ${reveal(response.headers["content-type"] ?? "no content")} and no answer` : "";
-    const remedy =
-      status >= 500 || status === 429
-        ? "Try again later, or check the server's log."
-        : "Check that the URL is its Streamable HTTP endpoint, often /mcp, or /mcp/NAME for defseal serve; the older /sse transport is not supported.";
-    return summarised("http_error", answered, `${type}. ${remedy}`);
+    return summarised("http_error", answered, `${type}. ${remedyFor(status)}`);
   }
 
   close(): void {
     this.#agent.destroy();
   }
+}
+
+function remedyFor(status: number): string {
+  if (status === 403)
+    return "Check that your account or key has access, and that no firewall or proxy blocks this machine.";
+  if (status === 407) return "Put the proxy's user and password in its address: http://USER:PASSWORD@HOST:PORT.";
+  if (status >= 500 || status === 429) return "Try again later, or check the server's log.";
+  return "Check that the URL is its MCP endpoint, often /mcp or /sse, or /mcp/NAME for defseal serve.";
 }
 
 function checkHeader(name: string, value: string): void {

@@ -6,16 +6,21 @@ import { messageTooLarge } from "./lines.js";
 const DEFAULT_RETRY_MS = 500;
 const MAX_RETRY_MS = 30_000;
 
+export interface StreamReader {
+  onMessage(bytes: Buffer): void;
+  /** In the older transport, the address to post messages to. */
+  onEndpoint?(address: string): void;
+  backlog?(): Promise<unknown> | undefined;
+}
+
 /** The messages of a server-sent event stream, across the responses that resume it. */
 export class EventStream {
   lastEventId: string | undefined;
   retryMs = DEFAULT_RETRY_MS;
-  readonly #onMessage: (bytes: Buffer) => void;
-  readonly #backlog: (() => Promise<unknown> | undefined) | undefined;
+  readonly #reader: StreamReader;
 
-  constructor(onMessage: (bytes: Buffer) => void, backlog?: () => Promise<unknown> | undefined) {
-    this.#backlog = backlog;
-    this.#onMessage = onMessage;
+  constructor(reader: StreamReader) {
+    this.#reader = reader;
   }
 
   /** Reads one response to its end. A broken connection counts as an end if the stream can be resumed. */
@@ -33,7 +38,8 @@ export class EventStream {
         this.lastEventId = id || this.lastEventId;
         // The bytes were decoded as Latin-1, so encoding them again restores them exactly. Only the core checks their
         // UTF-8.
-        if (event === "message" && data.trim()) this.#onMessage(Buffer.from(data, "latin1"));
+        if (event === "message" && data.trim()) this.#reader.onMessage(Buffer.from(data, "latin1"));
+        if (event === "endpoint") this.#reader.onEndpoint?.(Buffer.from(data, "latin1").toString());
       },
     });
     try {
@@ -42,7 +48,7 @@ export class EventStream {
         parser.feed(chunk.toString("latin1"));
         if (sinceEvent > MAX_BYTES) throw messageTooLarge();
         if (isDone?.()) return;
-        await this.#backlog?.();
+        await this.#reader.backlog?.();
       }
     } catch (error) {
       if (error instanceof DefsealError || this.lastEventId === undefined) throw error;

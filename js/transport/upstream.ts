@@ -43,6 +43,8 @@ export interface HttpAnswer {
   status: number;
   /** The `WWW-Authenticate` header. */
   authenticate?: string | undefined;
+  /** The `Retry-After` header. */
+  retryAfter?: string | undefined;
 }
 
 export interface UpstreamEvents {

@@ -66,6 +66,8 @@ export function workspace(t) {
     OPENCODE_CONFIG_DIR: undefined,
     FORCE_COLOR: undefined,
     NO_COLOR: undefined,
+    // The tests' servers are on loopback, where a developer's proxy cannot reach them.
+    no_proxy: `localhost,127.0.0.1,${process.env.no_proxy ?? process.env.NO_PROXY ?? ""}`,
   };
   const space = {
     folder,

@@ -1,0 +1,199 @@
+// The client side of Streamable HTTP, in both protocol eras.
+import type { IncomingMessage } from "node:http";
+import { setTimeout as sleep } from "node:timers/promises";
+import { contentOf, isEventStream, isOk, mediaTypeOf, readBody, readJsonMessages } from "./body.js";
+import type { Endpoint } from "./endpoint.js";
+import { EventStream } from "./event-stream.js";
+import type { Outgoing, UpstreamEvents } from "./upstream.js";
+import { type Outcome, StreamedAnswers, type Wire } from "./wire.js";
+
+const GOODBYE_MS = 1000;
+/** How long a stream may stay open after it has answered a request of our own. */
+const LINGER_MS = 1000;
+/** How many resumptions in a row may bring nothing new before the request fails. */
+const MAX_IDLE_RESUMPTIONS = 5;
+const LONGEST_RECONNECT_MS = 30_000;
+const VERSION = "MCP-Protocol-Version";
+const SESSION = "Mcp-Session-Id";
+
+/** A session of the handshake era. An exchange keeps the one that it began in, so a late response changes no other. */
+class Session {
+  /** Its id and protocol version. */
+  readonly headers: Record<string, string> = {};
+  readonly ending = new AbortController();
+  /** Set once its standing stream has been asked for. */
+  standing: StreamedAnswers | undefined;
+}
+
+export class StreamableWire implements Wire {
+  readonly #endpoint: Endpoint;
+  readonly #events: UpstreamEvents;
+  readonly #listens: boolean;
+  #session = new Session();
+
+  constructor(endpoint: Endpoint, events: UpstreamEvents, listens: boolean) {
+    this.#endpoint = endpoint;
+    this.#events = events;
+    this.#listens = listens;
+  }
+
+  async post(message: Outgoing, signal: AbortSignal, accepted: () => void): Promise<Outcome> {
+    const { text, requestId, opensSession } = message;
+    const own = Object.fromEntries(message.headers);
+    const isStateless = "Mcp-Method" in own;
+    // A second `initialize` asks for a new session. With the old id, a server would refuse it.
+    const session = opensSession || isStateless ? new Session() : this.#session;
+    if (own[VERSION]) session.headers[VERSION] = own[VERSION];
+    const headers: Record<string, string> = {
+      "Content-Type": "application/json",
+      Accept: "application/json, text/event-stream",
+      ...session.headers,
+      ...own,
+    };
+    const response = await this.#endpoint.request({ method: "POST", headers, body: text, signal });
+    if (response.statusCode === 404 && headers[SESSION]) {
+      response.resume();
+      return "session_ended";
+    }
+    if (!isOk(response)) return { response, answer: await answerIn(response, requestId) };
+
+    const sessionId = response.headers["mcp-session-id"];
+    if (typeof sessionId === "string") session.headers[SESSION] = sessionId;
+    // Until here the old session stays. If `initialize` fails, the next message gets 404 and starts another try.
+    if (opensSession) {
+      this.#session.ending.abort();
+      this.#session = session;
+    }
+    if (requestId === null && this.#listens && !isStateless && headers[VERSION]) this.#standingStreamOf(session);
+    accepted();
+
+    if (requestId === null) {
+      response.resume();
+      return "delivered";
+    }
+    if (response.statusCode === 202 && !isStateless) {
+      // The protocol wants the answer in this response, but the official clients also take it from the standing stream.
+      response.resume();
+      this.#standingStreamOf(session).expect(requestId);
+      return "delivered";
+    }
+    const isOlder =
+      isEventStream(response) && (await this.#followStream(response, requestId, message, session, signal));
+    if (mediaTypeOf(response) === "application/json") {
+      const onMessage = (bytes: Buffer): void => this.#events.message(bytes, requestId);
+      await readJsonMessages(response, onMessage, () => this.#events.backlog?.());
+    }
+    return this.#events.isAwaited(requestId) ? { response: response.resume(), isOlder } : "delivered";
+  }
+
+  #get({ lastEventId }: EventStream, session: Session, signal: AbortSignal): Promise<IncomingMessage> {
+    const headers = {
+      Accept: "text/event-stream",
+      ...session.headers,
+      ...(lastEventId && { "Last-Event-ID": lastEventId }),
+    };
+    return this.#endpoint.request({ method: "GET", headers, signal });
+  }
+
+  /**
+   * Reads a request's stream, and resumes it for as long as the server closes it before the answer. Returns whether it
+   * turned out to be a stream of the older transport, which some servers open for a POST as for a GET.
+   */
+  async #followStream(
+    first: IncomingMessage,
+    requestId: string,
+    { mayRepeat }: Outgoing,
+    session: Session,
+    signal: AbortSignal,
+  ): Promise<boolean> {
+    let isOlder = false;
+    const isDone = (): boolean => isOlder || !this.#events.isAwaited(requestId);
+    const stream = new EventStream({
+      onMessage: (bytes) => {
+        this.#events.message(bytes, requestId);
+        // Some servers never end a stream. Each of our own checks would then hold a connection for good.
+        if (mayRepeat && isDone()) setTimeout(() => first.complete || first.destroy(), LINGER_MS).unref();
+      },
+      onEndpoint: () => {
+        isOlder = true;
+        first.destroy();
+      },
+      backlog: () => this.#events.backlog?.(),
+    });
+    let response = first;
+    for (let idle = 0; idle < MAX_IDLE_RESUMPTIONS; ) {
+      const before = stream.lastEventId;
+      // A server may leave a resumed stream open after the answer.
+      await stream.read(contentOf(response), response === first ? undefined : isDone).catch((error: unknown) => {
+        if (!isDone()) throw error;
+      });
+      if (stream.lastEventId === undefined || isDone()) break;
+      idle = stream.lastEventId === before ? idle + 1 : 0;
+      await sleep(stream.retryMs, undefined, { signal });
+      response = await this.#get(stream, session, signal);
+      if (!isOk(response)) throw this.#endpoint.refused(response.resume());
+    }
+    return isOlder;
+  }
+
+  /** Opens, once, the stream on which a server of the handshake era sends what belongs to no request. */
+  #standingStreamOf(session: Session): StreamedAnswers {
+    if (!session.standing) {
+      session.standing = new StreamedAnswers(this.#events);
+      const onEnd = (): void => session.standing?.end();
+      this.#listen(session).then(onEnd, onEnd);
+    }
+    return session.standing;
+  }
+
+  async #listen(session: Session): Promise<void> {
+    const { signal } = session.ending;
+    const stream = new EventStream({
+      onMessage: (bytes) => this.#events.message(bytes, null),
+      backlog: () => this.#events.backlog?.(),
+    });
+    for (let failures = 0; ; ) {
+      try {
+        const response = await this.#get(stream, session, signal);
+        const { statusCode = 0 } = response;
+        if (isEventStream(response)) await stream.read(contentOf(response));
+        else response.resume();
+        // Stop if the server offers no such stream. A 409 means that it has not yet noticed that the last one closed.
+        const mayPass = statusCode >= 500 || statusCode === 409 || statusCode === 429;
+        if (!isEventStream(response) && !mayPass) return;
+        failures = isEventStream(response) ? 0 : failures + 1;
+      } catch {
+        failures++;
+      }
+      await sleep(Math.min(Math.max(stream.retryMs, 50) * 2 ** failures, LONGEST_RECONNECT_MS), undefined, { signal });
+    }
+  }
+
+  async close(): Promise<void> {
+    const { ending, headers } = this.#session;
+    ending.abort();
+    if (!headers[SESSION]) return;
+    await this.#endpoint
+      .request({ method: "DELETE", headers, signal: AbortSignal.timeout(GOODBYE_MS) })
+      .catch(() => {});
+  }
+}
+
+/**
+ * The body of an HTTP refusal, if it is a JSON-RPC error for this request. That says more than the status does, such as
+ * which era the server speaks.
+ */
+async function answerIn(response: IncomingMessage, requestId: string | null): Promise<Buffer | undefined> {
+  const isAboutAccess = response.statusCode === 401 || response.statusCode === 403;
+  if (requestId === null || isAboutAccess || mediaTypeOf(response) !== "application/json")
+    return void response.resume();
+  const body = await readBody(response, contentOf(response)).finally(
+    () => response.readableEnded || response.destroy(),
+  );
+  try {
+    const { id, error } = JSON.parse(body.toString());
+    return error !== undefined && JSON.stringify(id) === requestId ? body : undefined;
+  } catch {
+    return undefined;
+  }
+}
