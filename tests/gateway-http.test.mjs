@@ -2,8 +2,10 @@ import assert from "node:assert/strict";
 import { request as httpRequest } from "node:http";
 import { json as readJson, text as readText } from "node:stream/consumers";
 import { describe, test } from "node:test";
+import { Client, ClientCredentialsProvider, StreamableHTTPClientTransport } from "@modelcontextprotocol/client";
+import { handler, JSON_TYPE, reply } from "./servers/quirky-http.mjs";
 import { connectClient, serving } from "./support/clients.mjs";
-import { isAlive, node, STATELESS, until } from "./support/harness.mjs";
+import { isAlive, node, STATELESS, until, workspace } from "./support/harness.mjs";
 import { clean, outcomeOf, poisoned, scene } from "./support/host.mjs";
 
 const BASE = { "Content-Type": "application/json", Accept: "application/json, text/event-stream" };
@@ -190,6 +192,100 @@ describe("serve", { concurrency: 3, timeout: 120_000 }, () => {
       "tools/list undefined",
     ]);
     assert.doesNotMatch(space.read("home/audit.jsonl"), /tool_drift|Bearer/);
+  });
+
+  test("relays a 401 with which the 2.x client can sign in", async (t) => {
+    const space = workspace(t);
+    const documents = {};
+    const mcp = handler((message, response) => reply(message, response));
+    let grant;
+    const upstream = await space.serve(async (request, response) => {
+      if (request.url === "/token") grant = new URLSearchParams(await readText(request));
+      if (request.url in documents)
+        return response.writeHead(200, JSON_TYPE).end(JSON.stringify(documents[request.url]));
+      if (request.headers.authorization === "Bearer issued") return mcp(request, response);
+      const challenge = `Bearer scope="work", resource_metadata="${new URL("/about", upstream)}"`;
+      response.writeHead(401, { "WWW-Authenticate": challenge }).end();
+    });
+    const issuer = new URL(upstream).origin;
+    Object.assign(documents, {
+      "/about": { resource: upstream, authorization_servers: [issuer] },
+      "/.well-known/oauth-authorization-server": {
+        issuer,
+        authorization_endpoint: `${issuer}/authorize`,
+        token_endpoint: `${issuer}/token`,
+        response_types_supported: ["code"],
+      },
+      "/token": { access_token: "issued", token_type: "Bearer" },
+    });
+    await space.defseal("pin", "s", "--url", upstream, "--header", "Authorization: Bearer issued");
+    const { origin } = await serving(space, { s: upstream });
+    for (const mode of ["legacy", "auto"]) {
+      const client = new Client({ name: "test", version: "1" }, { versionNegotiation: { mode } });
+      const authProvider = new ClientCredentialsProvider({ clientId: "c", clientSecret: "s", expectedIssuer: issuer });
+      space.defer(() => client.close());
+      await client.connect(new StreamableHTTPClientTransport(new URL(`${origin}/mcp/s`), { authProvider }));
+      assert.equal((await client.callTool({ name: "work" })).content[0].text, "ran");
+      assert.deepEqual([grant.get("resource"), grant.get("scope")], [`${origin}/mcp/s`, "work"]);
+    }
+    documents["/about"].resource = "https://other.example/mcp";
+    assert.equal(await statusOf(`${origin}/.well-known/oauth-protected-resource/mcp/s`), 404);
+  });
+
+  test("fetches OAuth metadata from the server's own origin only", async (t) => {
+    const space = workspace(t);
+    let wasReached = false;
+    const other = await space.serve((_, response) => {
+      wasReached = true;
+      response.end();
+    });
+    const upstream = await space.serve((_, response) =>
+      response.writeHead(401, { "WWW-Authenticate": `Bearer resource_metadata="${other}"` }).end(),
+    );
+    const { origin } = await serving(space, { s: upstream });
+    const { headers } = (await send(`${origin}/mcp/s`, INITIALIZE)).resume();
+    const metadata = `${origin}/.well-known/oauth-protected-resource/mcp/s`;
+    assert.deepEqual(
+      [headers["www-authenticate"], await statusOf(metadata), wasReached],
+      [`Bearer resource_metadata="${metadata}"`, 404, false],
+    );
+  });
+
+  test("keeps the server's Retry-After, and the host's Mcp-Param headers when checking is off", async (t) => {
+    const space = workspace(t);
+    const regions = [];
+    const upstream = await space.serve(
+      handler((message, response, { headers }) => {
+        if (message.method !== "tools/call") return reply(message, response);
+        regions.push(headers["mcp-param-region"]);
+        response.writeHead(429, { "Retry-After": "7" }).end();
+      }),
+    );
+    const url = `${(await serving(space, { s: upstream }, { toolIntegrity: { enabled: false } })).origin}/mcp/s`;
+    const refusals = [
+      await stateless(url, 1, "a", {}, { "Mcp-Param-Region": "eu" }),
+      await send(url, CALL, await sessionAt(url)),
+    ];
+    for (const { statusCode, headers } of refusals) assert.deepEqual([statusCode, headers["retry-after"]], [429, "7"]);
+    assert.deepEqual(regions, ["eu", undefined]);
+  });
+
+  test("ends a subscription that a stdio server cancels, under the client's own id", async (t) => {
+    const space = await scene(t, { tools: clean, stateless: true });
+    const cancellation =
+      '{"jsonrpc":"2.0","method":"notifications/cancelled","params":{"requestId":$ID,"reason":"bye"}}';
+    space.script({ tools: clean, raw: { "subscriptions/listen": cancellation } });
+    const url = `${(await serving(space, { s: space.server })).origin}/mcp/s`;
+    const listen = { id: "mine", method: "subscriptions/listen", params: { notifications: {}, _meta: META } };
+    const messages = await messagesOf(
+      send(url, listen, { "MCP-Protocol-Version": "2026-07-28", "Mcp-Method": listen.method }),
+    );
+    assert.deepEqual(
+      messages.map(({ params }) => params),
+      [{ requestId: "mine", reason: "bye" }],
+    );
+    assert.equal(outcomeOf((await messagesOf(stateless(url, 1, "a")))[0]), "ran a");
+    assert.deepEqual(space.received("notifications/cancelled"), []);
   });
 
   test("tells a session of an approval on its standing stream", async (t) => {

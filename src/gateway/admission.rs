@@ -97,7 +97,7 @@ impl Entrance {
             }
             add("Access-Control-Allow-Origin", origin);
             add("Vary", "Origin");
-            add("Access-Control-Expose-Headers", "Mcp-Session-Id, WWW-Authenticate");
+            add("Access-Control-Expose-Headers", "Mcp-Session-Id, WWW-Authenticate, Retry-After");
             if method == "OPTIONS" {
                 add("Access-Control-Allow-Methods", "GET, POST, DELETE");
                 add("Access-Control-Allow-Headers", header("access-control-request-headers").unwrap_or_default());

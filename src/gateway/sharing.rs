@@ -100,6 +100,10 @@ pub fn restore_labels(message: &[u8], id: &str, progress_token: Option<&str>) ->
         ))
     };
     match &message.body {
+        Body::Call { method, params } if method == "notifications/cancelled" => {
+            let params = params.members.with(&[("requestId", Some(id))]);
+            message.raw.with("params", &with_subscription(Raw::new(&params))?)
+        }
         Body::Call { params, .. } if params.members.get("progressToken").is_some() => {
             message.raw.with("params", &params.members.with(&[("progressToken", progress_token)]))
         }

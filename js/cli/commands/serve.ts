@@ -5,6 +5,7 @@ import { connector } from "../../gateway/connect.js";
 import { FileLedger } from "../../gateway/file-ledger.js";
 import { linksTo } from "../../gateway/http/links.js";
 import { Mount } from "../../gateway/http/mount.js";
+import { ResourceMetadata } from "../../gateway/http/resource-metadata.js";
 import { listenAt, serveUntilStopped } from "../../gateway/http/server.js";
 import { openGatewayLog } from "../../gateway/log.js";
 import { guardMachine } from "../../gateway/machines.js";
@@ -14,6 +15,8 @@ import { note, printError } from "../output.js";
 import { FINE } from "../status.js";
 import { type LockFlags, loadConfig, setUp } from "../targets.js";
 import { bindingFor } from "../trust-flags.js";
+
+const pathOf = (name: string): string => `/mcp/${encodeURIComponent(name)}`;
 
 export async function run(flags: LockFlags & GuardFlags & { listen?: string }): Promise<number> {
   // The other hosts' files list what those hosts start for themselves.
@@ -51,7 +54,8 @@ export async function run(flags: LockFlags & GuardFlags & { listen?: string }): 
           ledger,
           reporter.drift,
         );
-        upstreams.set(given, { ledger, mount: new Mount(open, listen, target.server.type === "stdio") });
+        const metadata = target.server.type === "http" ? new ResourceMetadata(target.server, pathOf(given)) : undefined;
+        upstreams.set(given, { ledger, mount: new Mount(open, listen, target.server.type === "stdio", metadata) });
       } catch (error) {
         failures.push(asDefsealError(error));
       }
@@ -68,8 +72,7 @@ export async function run(flags: LockFlags & GuardFlags & { listen?: string }): 
       health: () => ({ upstreams: Object.fromEntries([...names].map((name) => [name, standing(name)])) }),
       onError: printError,
       onListening: (origin) => {
-        for (const name of upstreams.keys())
-          note("listening", `${reveal(name)} is at ${origin}/mcp/${encodeURIComponent(name)}`);
+        for (const name of upstreams.keys()) note("listening", `${reveal(name)} is at ${origin}${pathOf(name)}`);
       },
     });
     return FINE;

@@ -9,12 +9,16 @@ export interface Post extends Arrival {
   body: Buffer;
   request: IncomingMessage;
   response: ServerResponse;
+  /** The server's `WWW-Authenticate`, as this client can use it. */
+  challengeFor?(challenge: string): string;
 }
 
 /** What stands between the clients and the server. */
 export interface Link {
   fromHost(bytes: Uint8Array): void;
   abandoned(requestId: string): void;
+  /** As `abandoned`, where the server needs no word of it. */
+  forgotten(requestId: string): void;
   /** Set while the server is not keeping up. */
   backlog(): Promise<unknown> | undefined;
   close(): Promise<void>;

@@ -33,6 +33,7 @@ export function linksTo(
     return {
       fromHost: (bytes) => relay.fromHost(bytes),
       abandoned: (requestId) => relay.guard.abandoned(requestId),
+      forgotten: (requestId) => relay.guard.forgotten(requestId),
       backlog: () => relay.upstream.backlog?.(),
       close: () => {
         isClosing = true;

@@ -7,6 +7,7 @@ import { core } from "../../core/instance.js";
 import { mediaTypeOf, readBody } from "../../transport/body.js";
 import type { Channel, ChannelOptions, Link, Post } from "./channel.js";
 import { refuse } from "./refuse.js";
+import type { ResourceMetadata } from "./resource-metadata.js";
 import { Session } from "./session.js";
 import { SharedChannel } from "./shared-channel.js";
 
@@ -17,11 +18,14 @@ const KNOWN_VERSION = /^\d{4}-\d\d-\d\d$/;
 export class Mount {
   /** Keyed by the caller together with the session id or, in the stateless era, the audience. */
   readonly channels = new Map<string, Channel>();
+  /** Set for an HTTP server. */
+  readonly metadata: ResourceMetadata | undefined;
   readonly #open: OpenLink;
   readonly #listen: ListenSettings;
   readonly #capacity: number;
 
-  constructor(open: OpenLink, listen: ListenSettings, isChild: boolean) {
+  constructor(open: OpenLink, listen: ListenSettings, isChild: boolean, metadata?: ResourceMetadata) {
+    this.metadata = metadata;
     this.#open = open;
     this.#listen = listen;
     this.#capacity = listen.maxSessions ?? (isChild ? 64 : 1024);
@@ -31,6 +35,7 @@ export class Mount {
     const keyOf = (name: string): string => `${caller.key} ${name}`;
     const post = request.method === "POST" ? await readPost(request, response) : null;
     if (post === undefined) return;
+    if (post) post.challengeFor = (challenge) => this.metadata?.challengeFor(request, challenge) ?? challenge;
 
     if (post?.audience) {
       if (post.requestId === null) return void response.writeHead(202).end();

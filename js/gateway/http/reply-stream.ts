@@ -19,6 +19,8 @@ export interface StreamOptions {
   name?: string;
   /** Whether the client takes an event with no data, which gives it an id to resume from. */
   primes?: boolean;
+  /** The server's `WWW-Authenticate`, as this client can use it. */
+  challengeFor?(challenge: string): string;
   /** Everything has been delivered; or the client left, and `canResume` says whether it could come back for the rest. */
   onEnd(canResume: boolean): void;
 }
@@ -65,13 +67,7 @@ export class ReplyStream {
   send(bytes: Uint8Array, isLast = false, http?: HttpAnswer): void {
     this.isComplete ||= isLast;
     if (isLast && this.#response && !this.#response.headersSent) {
-      const challenge = http?.authenticate === undefined ? {} : { "WWW-Authenticate": http.authenticate };
-      // Pass on the server's error status, with two exceptions. A client with a session would take 404 for the end of
-      // that session, and no client can follow the server's redirect.
-      const isRelayed = http && http.status >= 400 && (http.status !== 404 || this.#options.name === undefined);
-      this.#response
-        .writeHead(isRelayed ? http.status : 200, { "Content-Type": "application/json", ...challenge })
-        .end(bytes);
+      this.#answerAsJson(this.#response, bytes, http);
       return;
     }
     this.#events.push({ number: ++this.#lastNumber, bytes });
@@ -85,6 +81,17 @@ export class ReplyStream {
       );
     });
     this.#events.splice(0, firstKept + 1);
+  }
+
+  #answerAsJson(response: ServerResponse, bytes: Uint8Array, http: HttpAnswer | undefined): void {
+    const { status = 200, authenticate, retryAfter } = http ?? {};
+    if (authenticate !== undefined)
+      response.setHeader("WWW-Authenticate", this.#options.challengeFor?.(authenticate) ?? authenticate);
+    if (retryAfter !== undefined) response.setHeader("Retry-After", retryAfter);
+    // Pass on the server's error status, with three exceptions. A client with a session would take 404 for the end of
+    // that session, 407 is from the gateway's own proxy, and no client can follow the server's redirect.
+    const isRelayed = status >= 400 && status !== 407 && (status !== 404 || this.#options.name === undefined);
+    response.writeHead(isRelayed ? status : 200, { "Content-Type": "application/json" }).end(bytes);
   }
 
   end(): void {

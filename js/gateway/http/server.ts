@@ -8,6 +8,7 @@ import { type CoreObject, Handle, reveal } from "../../core/instance.js";
 import { errnoOf } from "../../store/read.js";
 import type { Mount } from "./mount.js";
 import { refuse } from "./refuse.js";
+import { WELL_KNOWN } from "./resource-metadata.js";
 
 export interface Site {
   /** By their paths, not percent-encoded. */
@@ -89,6 +90,8 @@ async function route(
     return;
   }
   if (!caller) return refuse(response, 401, "This gateway needs its bearer token.", { "WWW-Authenticate": "Bearer" });
+  const metadata = path.startsWith(WELL_KNOWN) && site.mounts.get(path.slice(WELL_KNOWN.length))?.metadata;
+  if (metadata && request.method === "GET") return metadata.serve(request, response);
   const mount = site.mounts.get(path);
   return mount ? mount.handle(request, response, caller) : refuse(response, 404, "No server is at this path.");
 }

@@ -20,7 +20,7 @@ export class Session extends Channel {
     return [...super.streams(), this.#standing];
   }
 
-  post({ body, requestId, request, response }: Post): void {
+  post({ body, requestId, request, response, challengeFor }: Post): void {
     this.touch();
     if (requestId === null) {
       response.writeHead(202).end();
@@ -38,6 +38,7 @@ export class Session extends Channel {
       const stream = new ReplyStream({
         name,
         primes: String(request.headers["mcp-protocol-version"] ?? "") >= PRIMING_SINCE,
+        challengeFor,
         onEnd,
       });
       this.replies.set(requestId, stream);

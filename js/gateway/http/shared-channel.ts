@@ -16,14 +16,23 @@ const SPELLINGS: Record<string, string> = {
   "mcp-protocol-version": "MCP-Protocol-Version",
 };
 
+/** A longer message is none of those that are looked for here, so it is not parsed. */
+const SHORT_BYTES = 16_384;
+
+interface OpenPost extends Pick<Post, "requestId" | "progressToken"> {
+  headers: [string, string][];
+  isSubscription: boolean;
+}
+
 export class SharedChannel extends Channel {
-  readonly #posts = new Map<string, Pick<Post, "requestId" | "progressToken"> & { headers: [string, string][] }>();
+  readonly #posts = new Map<string, OpenPost>();
   #labels = 0;
 
-  post({ body, requestId, progressToken, request, response }: Post): void {
+  post({ body, requestId, progressToken, request, response, challengeFor }: Post): void {
     this.touch();
     const label = String(++this.#labels);
     const stream = new ReplyStream({
+      challengeFor,
       onEnd: () => {
         this.touch();
         this.#posts.delete(label);
@@ -37,6 +46,7 @@ export class SharedChannel extends Channel {
     this.#posts.set(label, {
       requestId,
       progressToken,
+      isSubscription: request.headers["mcp-method"] === "subscriptions/listen",
       headers: mirrored.map(([name, value]) => [SPELLINGS[name] ?? name, String(value)]),
     });
     this.replies.set(label, stream);
@@ -61,24 +71,40 @@ export class SharedChannel extends Channel {
    * otherwise it could reach the wrong client.
    */
   #onlyRequest(message: Uint8Array): string {
-    const open = [...this.#posts].filter(
-      ([, { headers }]) => !headers.some(([, value]) => value === "subscriptions/listen"),
-    );
+    const open = [...this.#posts].filter(([, { isSubscription }]) => !isSubscription);
     return open.length === 1 && Buffer.from(message).includes('"notifications/message"') ? (open[0]?.[0] ?? "") : "";
   }
 
   send({ bytes, requestId, isResponse, http }: HostMessage): void {
-    const label = requestId ?? this.#onlyRequest(bytes);
+    const cancelled = isResponse ? undefined : cancelledIn(bytes);
+    const label = cancelled ?? requestId ?? this.#onlyRequest(bytes);
     const [stream, post] = [this.replies.get(label), this.#posts.get(label)];
-    if (!stream || !post) return;
+    // A server may cancel a subscription, and no other request of a client.
+    if (!stream || !post || (cancelled !== undefined && !post.isSubscription)) return;
     if (isResponse) this.replies.delete(label);
     const restored = core((wasm) => wasm.restoreLabels(bytes, post.requestId ?? "null", post.progressToken));
-    const status = isResponse && !http ? STATUSES.get(errorCodeOf(restored)) : undefined;
+    const status = isResponse && !http ? STATUSES.get(readShort(restored)?.error?.code ?? 0) : undefined;
     stream.send(restored, isResponse, status ? { status } : http);
+    if (cancelled === undefined) return;
+    // Over HTTP, the end of its stream is what ends a subscription.
+    this.replies.delete(label);
+    this.link.forgotten(label);
+    stream.end();
   }
 }
 
-function errorCodeOf(response: Uint8Array): number {
-  // The errors in `STATUSES` are short, so a long response is not parsed to look for one.
-  return response.length < 16_384 ? JSON.parse(Buffer.from(response).toString()).error?.code : 0;
+interface ShortMessage {
+  method?: string;
+  params?: { requestId?: unknown };
+  error?: { code?: number };
+}
+
+function readShort(message: Uint8Array): ShortMessage | undefined {
+  return message.length < SHORT_BYTES ? JSON.parse(Buffer.from(message).toString()) : undefined;
+}
+
+/** The label of the request that a message cancels, if it is a cancellation. */
+function cancelledIn(message: Uint8Array): string | undefined {
+  const { method, params } = readShort(message) ?? {};
+  return method === "notifications/cancelled" ? JSON.stringify(params?.requestId ?? null) : undefined;
 }
