@@ -1,6 +1,14 @@
 // Everything that `npm test` runs: Rust natively, Rust inside wasm, then the built package end to end.
 import "./build.mjs";
-import { filesUnder, pythonEnvironment, pythonServers, run, WASM_TARGET, wasmEnvironment } from "./toolchain.mjs";
+import {
+  filesUnder,
+  pythonEnvironment,
+  pythonFastMcp,
+  pythonServers,
+  run,
+  WASM_TARGET,
+  wasmEnvironment,
+} from "./toolchain.mjs";
 
 run("cargo", ["test", "--locked"]);
 run("cargo", ["test", "--locked", "--target", WASM_TARGET, "--test=in_wasm", "--test=replay"], {
@@ -8,5 +16,6 @@ run("cargo", ["test", "--locked", "--target", WASM_TARGET, "--test=in_wasm", "--
 });
 pythonEnvironment();
 pythonServers();
+pythonFastMcp();
 const tests = filesUnder("tests").filter((file) => file.endsWith(".test.mjs"));
 run(process.execPath, ["--test", "--test-concurrency=2", "--test-reporter=spec", ...tests]);

@@ -130,3 +130,5 @@ function pythonWith(folder, requirements) {
 export const pythonEnvironment = () => pythonWith(".venv/verifier", "vectors/requirements.txt");
 /** The same for the real Python servers that tests start. */
 export const pythonServers = () => pythonWith(".venv/servers", "tests/servers/requirements.txt");
+/** The same for the Python SDK's 1.x line, whose FastMCP runs a plain function on its only thread. */
+export const pythonFastMcp = () => pythonWith(".venv/fastmcp", "tests/servers/requirements-fastmcp.txt");

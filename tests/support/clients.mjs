@@ -2,6 +2,7 @@
 import * as v2 from "@modelcontextprotocol/client";
 import * as v2Stdio from "@modelcontextprotocol/client/stdio";
 import { Client } from "@modelcontextprotocol/sdk/client/index.js";
+import { SSEClientTransport } from "@modelcontextprotocol/sdk/client/sse.js";
 import { StdioClientTransport } from "@modelcontextprotocol/sdk/client/stdio.js";
 import { StreamableHTTPClientTransport } from "@modelcontextprotocol/sdk/client/streamableHttp.js";
 import * as v1Types from "@modelcontextprotocol/sdk/types.js";
@@ -16,8 +17,13 @@ const ANSWERS = {
   "elicitation/create": [v1Types.ElicitRequestSchema, { action: "accept", content: { name: "Elicited" } }],
   "roots/list": [v1Types.ListRootsRequestSchema, { roots: [{ uri: "file:///rooted" }] }],
 };
-const V1 = { Client, Stdio: StdioClientTransport, Http: StreamableHTTPClientTransport };
-const V2 = { Client: v2.Client, Stdio: v2Stdio.StdioClientTransport, Http: v2.StreamableHTTPClientTransport };
+const V1 = { Client, Stdio: StdioClientTransport, Http: StreamableHTTPClientTransport, Sse: SSEClientTransport };
+const V2 = {
+  Client: v2.Client,
+  Stdio: v2Stdio.StdioClientTransport,
+  Http: v2.StreamableHTTPClientTransport,
+  Sse: v2.SSEClientTransport,
+};
 export const SDKS = {
   "1.x": V1,
   "2.x": V2,

@@ -9,6 +9,8 @@ import { type Ledger, type OnNotice, valueLedger } from "../ledger.js";
 import { guardMachine } from "../machines.js";
 import type { AnyTransport } from "./wrap-transport.js";
 
+const METHOD_NOT_FOUND = -32601;
+
 interface OpenLedger {
   ledger: Ledger;
   close(): void;
@@ -44,13 +46,19 @@ export class GuardedTransport implements Ports<Cause> {
   readonly #sending = new Map<string, Sending>();
   #open: (OpenLedger & { connection: GuardedConnection<Cause> }) | undefined;
   #lastNotification: Promise<void> = Promise.resolve();
+  #hasSent = false;
+  /** The id of a `server/discover` that is the first message to the server, until the server says anything. */
+  #probeId: unknown;
 
   constructor(inner: AnyTransport, options: GuardOptions, toolIntegrity: ToolIntegrity) {
     this.#toolIntegrity = toolIntegrity;
     this.#inner = inner;
     this.#options = options;
     const { onmessage, onerror, onclose } = inner;
-    const close = (): Promise<void> => inner.close().finally(() => this.#release());
+    const close = (): Promise<void> => {
+      this.#probeId = undefined;
+      return inner.close().finally(() => this.#release());
+    };
     this.outer = {
       onmessage,
       onerror,
@@ -90,12 +98,13 @@ export class GuardedTransport implements Ports<Cause> {
         this,
       );
       this.#open = { ...opened, connection };
-      this.#inner.onmessage = (message, extra) =>
+      this.#inner.onmessage = (message, extra) => {
+        this.#probeId = undefined;
         connection.message("server", encodeText(JSON.stringify(message)), { message, extra });
+      };
       this.#inner.onerror = (error) => this.outer.onerror?.(error);
       this.#inner.onclose = () => {
-        this.#release();
-        this.outer.onclose?.();
+        if (!this.#restartAfterProbe()) this.#closed();
       };
       await this.#inner.start();
     } catch (error) {
@@ -103,6 +112,28 @@ export class GuardedTransport implements Ports<Cause> {
       else opened.close();
       throw error;
     }
+  }
+
+  #closed(): void {
+    this.#release();
+    this.outer.onclose?.();
+  }
+
+  /**
+   * Some older servers exit on any first request but `initialize`. SDK 2.x probes a second copy of such a child, which
+   * it cannot do through a guard. So the child is started again, and the probe is refused on its behalf.
+   */
+  #restartAfterProbe(): boolean {
+    const id = this.#probeId;
+    this.#probeId = undefined;
+    // A piped stderr has ended with the first child, and cannot take a second one's output.
+    if (id === undefined || !("pid" in this.#inner) || Reflect.get(this.#inner, "stderr")) return false;
+    const refusal = { jsonrpc: "2.0", id, error: { code: METHOD_NOT_FOUND, message: "Method not found" } };
+    this.#inner.start().then(
+      () => this.#inner.onmessage?.(refusal),
+      () => this.#closed(),
+    );
+    return true;
   }
 
   /** What the SDK's own transports start or dial, in the form of `launchOf`. */
@@ -177,6 +208,8 @@ export class GuardedTransport implements Ports<Cause> {
 
   toServer({ text, requestId }: ToServer, cause: Cause | undefined): void {
     const message = text === null ? cause?.message : JSON.parse(text);
+    this.#probeId = !this.#hasSent && message.method === "server/discover" ? message.id : undefined;
+    this.#hasSent = true;
     if (requestId === null) {
       this.#lastNotification = this.#inner.send(message, text === null ? cause?.extra : undefined);
       this.#lastNotification.catch(() => {});
