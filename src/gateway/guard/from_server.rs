@@ -35,7 +35,7 @@ impl From<Refusal> for Unchecked {
 impl Guard {
     pub(super) fn take_from_server(&mut self, turn: &mut Turn<'_>, bytes: &[u8]) {
         if self.take_repeated_answer(turn, bytes) {
-            return;
+            return self.session.note_answer();
         }
         match Output::read(bytes) {
             Output::Message(message) => self.take_server_message(turn, &message),
