@@ -29,6 +29,9 @@ describe("a stdio server", { concurrency: 3 }, () => {
         { id: 1, method: "sampling/createMessage" },
       ]),
     },
+    "sends a byte-order mark": {
+      raw: listing(`\ufeff{"jsonrpc":"2.0","id":$ID,"result":${JSON.stringify({ tools })}}`),
+    },
     "first answers a request that was never made": { before: listing([{ id: "other", result: { tools: [] } }]) },
   };
   for (const [name, behaviour] of Object.entries(readable)) {
@@ -73,10 +76,6 @@ describe("a stdio server", { concurrency: 3 }, () => {
     "pages for ever": [{ cursors: "endless" }, "list_incomplete", /10000 pages/],
     "fails its list": [{ fail: ["tools/list"] }, "server_error", /tools\/list with error -32603/],
     "fails its prompts": [{ prompts: [], fail: ["prompts/list"] }, "server_error", /prompts\/list/],
-    "sends a byte-order mark": [
-      { raw: listing('\ufeff{"jsonrpc":"2.0","id":$ID,"result":{"tools":[]}}') },
-      "invalid_json",
-    ],
     "sends two lists in one result": [
       { raw: listing('{"jsonrpc":"2.0","id":$ID,"result":{"tools":[],"tools":[]}}') },
       "duplicate_key",

@@ -185,7 +185,7 @@ describe("the protocol", options, () => {
     { anyOf: [{ properties: { p: marked("Branch") } }] },
   ].map((schema, index) => withSchema(`invalid${index}`, schema));
   const headerServer = ({ method }) =>
-    ({ "tools/list": { tools: [sound, ...invalid] }, "tools/call": ran })[method] ?? {};
+    ({ "tools/list": { tools: [sound, ...invalid] }, "prompts/list": { prompts: [] }, "tools/call": ran })[method] ?? {};
 
   for (const enabled of [true, false]) {
     test(`over HTTP, with checking ${enabled ? "on" : "off"}, headers mirror the body`, async (t) => {
@@ -199,7 +199,7 @@ describe("the protocol", options, () => {
       );
       await host.request("tools/call", { name: "sound", arguments: { region: "eu" }, _meta });
       assert.equal(host.seen.at(-1).headers["mcp-param-region"], "eu");
-      assert.deepEqual(await host.list({ _meta }), [sound]);
+      assert.deepEqual([await host.list({ _meta }), space.exists("home/defseal.lock")], [[sound], enabled]);
       host.write({ method: "notifications/cancelled", params: { requestId: 77 } });
       const { headers } = await until(() => host.seen.find(({ method }) => method === "notifications/cancelled"));
       assert.deepEqual(

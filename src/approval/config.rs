@@ -157,7 +157,7 @@ pub struct ToolIntegrity {
     pub action: Option<Action>,
     /// The least severity that is withheld; `minor` by default.
     pub block_on: Option<Severity>,
-    /// How long the guard's own listing may take; 15000 by default.
+    /// How long the guard's own listing may take; 60000 by default.
     pub check_timeout_ms: Option<Milliseconds>,
 }
 

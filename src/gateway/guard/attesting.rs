@@ -22,6 +22,8 @@ pub(super) struct Attesting {
     exchange: Option<Exchange>,
     /// The calls, and the lists whose pages are held back, that wait for the exchange.
     waiting: Vec<Id>,
+    /// A new session has begun since some of those calls were checked against the list of tools.
+    has_outdated_calls: bool,
     /// The digests of tools whose schemas the validator cannot use. Each is reported once.
     unusable_schemas: BTreeSet<String>,
 }
@@ -44,7 +46,13 @@ pub(super) enum Attempt {
 
 impl Attesting {
     pub fn new(gate: Gate) -> Self {
-        Self { gate, exchange: None, waiting: Vec::new(), unusable_schemas: BTreeSet::new() }
+        Self { gate, exchange: None, waiting: Vec::new(), has_outdated_calls: false, unusable_schemas: BTreeSet::new() }
+    }
+
+    /// Nothing that was proved or listed in an earlier session counts.
+    pub fn begin_session(&mut self) {
+        self.gate.forget();
+        self.has_outdated_calls = !self.waiting.is_empty();
     }
 
     fn has_valid_arguments(&mut self, turn: &mut Turn<'_>, tool: &ServedTool, params: &Params<'_>) -> bool {
@@ -120,8 +128,9 @@ impl Guard {
             turn.abandon(&exchange.request);
         }
         let outcome = attesting.gate.accept(result.map(Raw::text), turn.time());
+        let needs_listing = std::mem::take(&mut attesting.has_outdated_calls);
         for id in std::mem::take(&mut attesting.waiting) {
-            self.resume_after_proof(turn, &id);
+            self.resume_after_proof(turn, &id, needs_listing);
         }
         if self.phase.is_first_use() && !self.lists.is_checking() {
             let pinned = outcome.and_then(|()| self.attest_own_list(turn)).and_then(|()| self.pin_first_use(turn));
@@ -129,7 +138,7 @@ impl Guard {
         }
     }
 
-    fn resume_after_proof(&mut self, turn: &mut Turn<'_>, id: &Id) {
+    fn resume_after_proof(&mut self, turn: &mut Turn<'_>, id: &Id, needs_listing: bool) {
         if let Some(Open { purpose: Purpose::Use(Use { attempt, .. }) | Purpose::List { attempt, .. }, .. }) =
             self.open.get_mut(id)
             && *attempt == Attempt::First
@@ -138,6 +147,9 @@ impl Guard {
         }
         let Some(text) = self.take_held(id) else { return };
         match Message::parse(text.as_bytes()) {
+            Ok(request @ Message { body: Body::Call { .. }, .. }) if needs_listing => {
+                self.route(turn, id, &request, Some(text.clone()))
+            }
             Ok(request @ Message { body: Body::Call { .. }, .. }) => {
                 self.decide(turn, id, &request, Some(text.clone()))
             }

@@ -19,7 +19,7 @@ impl Guard {
             .ok_or(Refusal::LockUnusable)
             .and_then(|lock| lock.servers.get(&self.settings.server).cloned().ok_or(Refusal::NotPinned));
         if self.phase == Phase::AwaitingLock {
-            self.phase = self.phase.after_reading(pin, self.settings.pins_first_use);
+            self.phase = self.phase.after_reading(pin, self.settings.pins_first_use && self.settings.enabled);
             return;
         }
         if pin == self.phase.pin().cloned() || !self.settings.enabled {

@@ -101,7 +101,7 @@ impl Guard {
             self.lists[kind].distrust();
         }
         if let Some(attesting) = &mut self.attesting {
-            attesting.gate.forget();
+            attesting.begin_session();
         }
     }
 
