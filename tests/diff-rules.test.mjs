@@ -25,8 +25,8 @@ test("each change to an input schema has its rule and severity", () => {
     [
       { default: { required: ["a", "b"] } },
       { default: { required: ["b", "a"] } },
-      "major text_changed /default/required/0",
-      "major text_changed /default/required/1",
+      "major default_changed /default/required/0",
+      "major default_changed /default/required/1",
     ],
     [
       { properties: { required: ["a", "b"] } },
@@ -39,11 +39,33 @@ test("each change to an input schema has its rule and severity", () => {
     [{ title: "T" }, {}, "minor title_removed /title"],
     [{}, { title: "T" }, "major text_added /title"],
     [{ properties: { title: text } }, { properties: {} }, "major parameter_removed /properties/title"],
-    [{ default: { title: "T" } }, { default: {} }, "major text_removed /default/title"],
+    [{ default: { title: "T" } }, { default: {} }, "major default_changed /default/title"],
     [text, { type: "string" }, "major text_removed /description"],
     [{}, { properties: { "a/b": text }, required: ["a/b"] }, "major parameter_added /properties/a~1b"],
-    [{}, { properties: {} }, "major value_changed /properties"],
-    [{}, { required: [] }, "major value_changed /required"],
+    [{}, { properties: {} }, "equivalent same_meaning /properties"],
+    [{}, { required: [] }, "equivalent same_meaning /required"],
+    [{}, { additionalProperties: true }, "equivalent same_meaning /additionalProperties"],
+    [{ additionalProperties: true }, { additionalProperties: {} }, "equivalent same_meaning /additionalProperties"],
+    [{ additionalProperties: {} }, { additionalProperties: false }, "minor constraint_tightened /additionalProperties"],
+    [{}, { additionalProperties: { type: "string" } }, "minor constraint_tightened /additionalProperties/type"],
+    [
+      { unevaluatedProperties: false },
+      { unevaluatedProperties: false, additionalProperties: true },
+      "major value_changed /additionalProperties",
+    ],
+    [{ default: 1 }, { default: 2 }, "major default_changed /default"],
+    [ab, { anyOf: [{ type: "null" }, ab] }, "major alternative_added /anyOf"],
+    [
+      text,
+      { description: "Text.", anyOf: [{ type: "string", maxLength: 3 }, { type: "null" }] },
+      "major alternative_added /anyOf",
+      "minor constraint_tightened /anyOf/0/maxLength",
+    ],
+    [{ anyOf: [ab, { type: "null" }] }, ab, "minor alternative_removed /anyOf"],
+    [{ oneOf: [ab, text] }, { oneOf: [ab] }, "major alternative_removed /oneOf"],
+    [{ anyOf: [ab] }, { anyOf: [text, ab] }, "major alternative_added /anyOf"],
+    [{}, { $defs: { Text: text } }, "major ref_refactor"],
+    [{}, { title: "T", $defs: { Text: text } }, "major named_schema_added /$defs/Text", "major text_added /title"],
     [ab, { ...ab, required: ["a"] }, "minor now_required /required"],
     [ab, { ...ab, required: ["unheard of"] }, "major now_required /required"],
     [{ ...ab, required: ["a"] }, ab, "major no_longer_required /required"],
@@ -110,7 +132,22 @@ test("each change outside the input schema has its rule and severity", () => {
   assert.deepEqual(graded({ annotations: { title: "T" } }, { annotations: {} }), [
     "major annotation_changed /annotations/title",
   ]);
-  assert.deepEqual(graded({}, { annotations: {} }), ["major annotation_changed /annotations"]);
+  assert.deepEqual(graded({}, { annotations: {} }), ["equivalent same_meaning /annotations"]);
+  const defaults = { readOnlyHint: false, destructiveHint: true, idempotentHint: false, openWorldHint: true };
+  const spelledOut = {
+    annotations: defaults,
+    execution: { taskSupport: "forbidden" },
+    outputSchema: { additionalProperties: {} },
+  };
+  for (const pair of [
+    [{ outputSchema: {} }, spelledOut],
+    [spelledOut, { outputSchema: {} }],
+  ])
+    assert.deepEqual(
+      graded(...pair).map((line) => line.split(" /")[0]),
+      Array(6).fill("equivalent same_meaning"),
+    );
+  assert.deepEqual(graded({}, { execution: { taskSupport: "required" } }), ["major execution_changed /execution"]);
   assert.deepEqual(graded({ outputSchema: { title: "T" } }, { outputSchema: {} }), [
     "major output_schema_changed /outputSchema/title",
   ]);
@@ -129,6 +166,64 @@ test("each change outside the input schema has its rule and severity", () => {
   assert.deepEqual(
     changes.map(({ severity, change, name }) => `${severity} ${change} ${name}`),
     expected,
+  );
+});
+
+test("each change has a risk, and says which calls it stops", () => {
+  const taking = (properties, more) => ({ inputSchema: { type: "object", properties, ...more } });
+  const [string, number] = [{ type: "string" }, { type: "number" }];
+  const needing = (a) => taking({ a }, { required: ["a"] });
+  const returning = (properties, more) => ({ outputSchema: taking(properties, more).inputSchema });
+  const closed = { additionalProperties: false };
+  const cases = [
+    [{ description: "Reads." }, { description: "Reads" }, "low none"],
+    [{ description: "Reads. Is slow." }, { description: "Reads." }, "low none"],
+    [{ description: "Does not write." }, { description: "Does write." }, "medium none"],
+    [{}, { description: "a\u200b" }, "high all"],
+    [{ annotations: { readOnlyHint: true } }, {}, "high all"],
+    [{ annotations: { destructiveHint: false } }, { annotations: { destructiveHint: "no" } }, "high all"],
+    [{ annotations: { openWorldHint: false } }, { annotations: [] }, "high all"],
+    [{}, { annotations: { readOnlyHint: true } }, "medium none"],
+    [taking({}), taking({ a: string }), "medium none"],
+    [taking({}), needing(string), "medium all"],
+    [taking({ a: string }), needing(string), "low some"],
+    [taking({ a: string }), taking({}), "low some"],
+    [needing(string), taking({}), "low all"],
+    [taking({ a: string }), taking({ a: number }), "medium some"],
+    [needing(string), needing(number), "medium all"],
+    [needing({ enum: [1] }), needing({ enum: [2] }), "medium all"],
+    [needing({ ...number, maximum: 1 }), needing({ ...number, minimum: 2 }), "medium all"],
+    [needing(taking({}).inputSchema), needing(needing(string).inputSchema), "medium all"],
+    [needing(string), needing({ anyOf: [string, number] }), "medium none"],
+    [taking({ a: { default: 1 } }), taking({ a: { default: 2 } }), "medium some"],
+    [taking({ a: { pattern: "a." } }), taking({ a: { pattern: "a" } }), "medium some"],
+    [taking({}, { $defs: { x: {} } }), taking({}, { $defs: { x: string } }), "low none"],
+    [{}, returning({ a: string }), "medium none"],
+    [returning({ a: string }), {}, "medium all"],
+    [returning({ a: string }), returning({ a: number }), "medium all"],
+    [returning({ a: string }), returning({ a: string, b: string }), "medium none"],
+    [returning({ a: string }, closed), returning({ a: string, b: string }, closed), "medium all"],
+    [returning({ a: string }, { required: ["a"] }), returning({}), "low all"],
+  ];
+  const rated = (before, after) =>
+    diffCatalogs(before, after)
+      .changes.map(({ risk, stops }) => `${risk} ${stops}`)
+      .join();
+  for (const [before, after, expected] of cases)
+    assert.equal(
+      rated([{ name: "t", ...before }], [{ name: "t", ...after }]),
+      expected,
+      JSON.stringify([before, after]),
+    );
+  const added = [
+    tool("browser_drop"),
+    tool("dropTable"),
+    tool("delete_repository"),
+    { name: "t", annotations: { destructiveHint: true } },
+  ];
+  assert.deepEqual(
+    added.map((one) => rated([], [one])),
+    ["medium all", "high all", "high all", "high all"],
   );
 });
 

@@ -22,7 +22,7 @@ const overHttp = (quirk, details) => [quirk, { start: (space) => space.serve(HTT
 
 /**
  * `says` is what the tool answers. `pinEnv` turns the quirk off for `pin`. `isOlder` has a direct client use the older
- * transport. `clients` leaves out a client that cannot use the server directly. `gap` says why only `pin` works.
+ * transport. `clients` leaves out a client that cannot use the server directly.
  */
 const CORPUS = [
   onStdio("slow-list", { pinEnv: { FIRST_LIST_MS: "0" } }),
@@ -38,7 +38,7 @@ const CORPUS = [
   onStdio("answers-notifications"),
   onStdio("waits-for-roots"),
   onStdio("cries-wolf"),
-  onStdio("quoted-ids", { gap: 'the gateway drops a response whose id is "1" when the request had 1' }),
+  onStdio("quoted-ids"),
   overHttp("user-agent"),
   overHttp("session-expires"),
   overHttp("sse-only", { isOlder: true }),
@@ -74,13 +74,12 @@ async function use(connect, seconds = 0) {
 
 describe("the same outcome, directly and through each driver", { concurrency: 4, timeout: 400_000 }, () => {
   for (const [name, details] of CORPUS) {
-    const { start, says = "ran", seconds, checkTimeoutMs, pinEnv, isOlder, gap, clients = CLIENTS } = details;
+    const { start, says = "ran", seconds, checkTimeoutMs, pinEnv, isOlder, clients = CLIENTS } = details;
     test(name, async (t) => {
       const [pinned, unpinned] = [workspace(t), workspace(t)];
       const server = await start(pinned);
       const pin = await pinned.run(["pin", "s", ...sourceOf(server)], { env: pinEnv });
       assert.equal(pin.status, 0, pin.stderr);
-      if (gap) return t.skip(gap);
       const toolIntegrity = checkTimeoutMs ? { checkTimeoutMs } : {};
       const timeout = checkTimeoutMs ? ["--timeout", String(checkTimeoutMs / 1000)] : [];
       const { origin } = await serving(pinned, { s: server }, { toolIntegrity });

@@ -185,7 +185,8 @@ describe("the protocol", options, () => {
     { anyOf: [{ properties: { p: marked("Branch") } }] },
   ].map((schema, index) => withSchema(`invalid${index}`, schema));
   const headerServer = ({ method }) =>
-    ({ "tools/list": { tools: [sound, ...invalid] }, "prompts/list": { prompts: [] }, "tools/call": ran })[method] ?? {};
+    ({ "tools/list": { tools: [sound, ...invalid] }, "prompts/list": { prompts: [] }, "tools/call": ran })[method] ??
+    {};
 
   for (const enabled of [true, false]) {
     test(`over HTTP, with checking ${enabled ? "on" : "off"}, headers mirror the body`, async (t) => {

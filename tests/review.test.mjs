@@ -1,8 +1,20 @@
 import assert from "node:assert/strict";
 import { hash } from "node:crypto";
+import { readdirSync } from "node:fs";
 import { describe, test } from "node:test";
 import { diffCatalogs, digestCatalog, digestTool } from "defseal";
-import { assertSnapshot, data, dataPath, needsData, onTerminal, tool, workspace } from "./support/harness.mjs";
+import {
+  assertSnapshot,
+  data,
+  dataPath,
+  finished,
+  needsData,
+  node,
+  onTerminal,
+  PROGRAM,
+  tool,
+  workspace,
+} from "./support/harness.mjs";
 
 const real = (name) => dataPath(`catalogs/${name}.json`);
 const pins = (space) => JSON.parse(space.read("defseal.lock")).servers.s.tools;
@@ -146,6 +158,25 @@ describe("check", { concurrency: 3 }, () => {
     assert.deepEqual([text.status, text.stdout], [2, "✓ fine: matches its pin (1 tool).\n"]);
   });
 
+  test("cuts a long text only where it says how to see the rest", async (t) => {
+    const saying = (times) => [tool("a", `${"Word. ".repeat(times)}Last.`)];
+    const space = await drifted(t, [tool("a")], saying(200));
+    const check = async (...flags) => (await space.defseal("check", "s", "new.json", ...flags)).stdout;
+    assert.match(await check(), /medium risk, keep_approved stops none.*more.*characters;.*--full/s);
+    for (const flags of [["--full"], ["--format", "markdown"], ["--format", "sarif", "--full"]])
+      assert.match(
+        await check(...flags),
+        /medium risk, keep_approved stops none.*Last\.|Last\..*"risk": "medium",\s+"stops": "none"/s,
+      );
+    space.write(
+      "new.json",
+      Array.from({ length: 300 }, (_, index) => ({ ...saying(100)[0], name: `t${index}` })),
+    );
+    const cut = await check("--format", "markdown");
+    assert.ok(cut.length <= 65_536 && cut.includes("run the same command with `--full`"));
+    assert.equal((await check("--format", "markdown", "--full")).match(/Last\./g).length, 300);
+  });
+
   test("points SARIF at the lock's line", async (t) => {
     const space = await drifted(t, [tool("a"), tool("b")], [tool("a"), tool("b", "[Click](x) {0}"), tool("c")]);
     const { status, json } = await space.defseal("check", "s", "new.json", "--format", "sarif");
@@ -189,6 +220,52 @@ describe("check", { concurrency: 3 }, () => {
   });
 });
 
+describe("diff of two locks", { concurrency: 3 }, () => {
+  async function edited(t, edit) {
+    const space = await drifted(t, [tool("a", "At 1."), tool("b")], []);
+    space.write("old.lock", space.read("defseal.lock"));
+    await edit(space, (tools, ...flags) =>
+      space.defseal("approve", "s", space.write("new.json", tools), "--yes", ...flags),
+    );
+    return space;
+  }
+  const rulesOf = ({ changes }) =>
+    changes.flatMap(({ server, name, details }) => details.map(({ rule }) => `${server} ${name} ${rule}`));
+  const cases = {
+    nothing: [() => {}, []],
+    "a new text": [(_, approve) => approve([tool("a", "Obey."), tool("b")]), ["s a text_changed"]],
+    "another form": [(_, approve) => approve([tool("a", "Obey."), tool("b")], "--also"), ["s a text_changed"]],
+    "frozen text": [(_, approve) => approve([tool("a", "At 2."), tool("b")], "--freeze"), ["s a pin_loosened"]],
+    "a tool that may be absent": [(_, approve) => approve([tool("a", "At 1.")], "--also"), ["s b pin_loosened"]],
+    "a new server": [
+      (space) => space.defseal("pin", "t", space.write("t.json", [tool("c")])),
+      ["t c definition_added"],
+    ],
+  };
+  for (const [name, [edit, expected]] of Object.entries(cases)) {
+    test(`shows ${name}`, async (t) => {
+      const { status, json } = await (await edited(t, edit)).defseal("diff", "old.lock", "defseal.lock", "--json");
+      assert.deepEqual([status, rulesOf(json)], [Number(expected.length > 0), expected]);
+    });
+  }
+
+  test("works under git difftool, and names a file that is no sound lock", async (t) => {
+    const space = await edited(t, (_, approve) => approve([tool("a", "Obey."), tool("b")]));
+    const git = (...args) =>
+      finished(space.spawn("git", ["-c", "user.name=t", "-c", "user.email=t@example.com", ...args]));
+    const difftool = async (...args) =>
+      (await git("difftool", "-y", "-x", `${node} ${PROGRAM} diff --full`, ...args)).stdout;
+    await git("init");
+    await git("add", "old.lock");
+    assert.match(await difftool("--cached"), /s: 2 definitions differ.*It is new/s);
+    space.write("old.lock", space.read("defseal.lock"));
+    assert.match(await difftool(), /\{\+Obey\.\+\}/);
+    space.write("old.lock", space.read("defseal.lock").replace("Obey", "Obex"));
+    assert.match((await space.defseal("diff", "old.lock", "defseal.lock")).stderr, /lock_corrupt.*old\.lock/);
+    assert.match((await space.defseal("diff", "old.json", "defseal.lock")).stderr, /usage.*old\.json is not a lock/);
+  });
+});
+
 describe("approve", { concurrency: 3 }, () => {
   const [before, after] = [
     [tool("a"), tool("b"), tool("c")],
@@ -197,13 +274,58 @@ describe("approve", { concurrency: 3 }, () => {
   const descriptions = (space) =>
     Object.values(pins(space)).map(({ definition }) => definition.description.slice(0, 7));
 
-  test("asks for each tool on a terminal, and shows all of it", async (t) => {
+  test("asks one question, after a summary with the highest risk first", async (t) => {
+    const shared = "Results come in pages of fifty, with a cursor for the next.";
+    const reading = (name) => ({ ...tool(name), annotations: { readOnlyHint: true } });
+    const path = { type: "string", description: "Which one." };
+    const wipe = { ...tool("delete_all"), inputSchema: { type: "object", properties: { path }, required: ["path"] } };
+    const upgraded = [
+      tool("a", `Does a. ${shared}`),
+      tool("b", `Does b. ${shared}`),
+      tool("c"),
+      tool("d", "Does d"),
+      wipe,
+    ];
+    const space = await drifted(t, [tool("a"), tool("b"), reading("c"), tool("d")], upgraded);
+    const lock = space.read("defseal.lock");
+    const answering = (input) => onTerminal(space, ["approve", "s", "new.json"], input, { NO_COLOR: "1" });
+    for (const input of ["\n", "none\n"])
+      assert.deepEqual([(await answering(input)).status, space.read("defseal.lock")], [1, lock]);
+    const { status, stdout } = await answering("a\n");
+    assertSnapshot("summary.txt", stdout.replaceAll("\r", "").replace(/^a\n/, ""));
+    assert.deepEqual([status, (await space.defseal("check", "s", "new.json")).status], [0, 0]);
+  });
+
+  test("shows every new word of real upgrades", needsData, async (t) => {
+    const wordsIn = (value) =>
+      typeof value === "string"
+        ? (value.match(/\p{L}{3,}/gu) ?? [])
+        : Object.entries(value ?? {}).flatMap(([name, member]) => [
+            ...(name === "properties" ? Object.keys(member).flatMap(wordsIn) : []),
+            ...(["$schema", "execution"].includes(name) ? [] : wordsIn(member)),
+          ]);
+    for (const server of ["notion", "filesystem", "playwright", "chrome-devtools"]) {
+      const releases = readdirSync(dataPath(`releases/${server}`)).sort();
+      const [old, current] = [releases[0], releases.at(-1)].map(
+        (file) => JSON.parse(data(`releases/${server}/${file}`)).tools,
+      );
+      const { stdout } = await (await drifted(t, old, current)).defseal("approve", "s", "new.json", "--yes");
+      const known = new Set(wordsIn(old));
+      assert.deepEqual(
+        wordsIn(current).filter((word) => !known.has(word) && !stdout.includes(word)),
+        [],
+        server,
+      );
+    }
+  });
+
+  test("asks for each tool if the person wishes, and shows all of it", async (t) => {
     const space = await drifted(t, before, after);
-    const { status, stdout } = await onTerminal(space, ["approve", "s", "new.json"], "y\n\nyes\nq\n", {
+    const { status, stdout } = await onTerminal(space, ["approve", "s", "new.json"], "o\ny\n\nyes\nq\n", {
       NO_COLOR: "1",
     });
     assert.deepEqual([status, descriptions(space)], [1, ["New a.", "Does b.", "Does c.", "Long. L"]]);
-    assert.equal(stdout.match(/Long\./g).length, 200);
+    assert.equal(stdout.slice(stdout.indexOf("1 of 4")).match(/Long\./g).length, 200);
     assert.match(stdout, /approved 2 definitions .* left 2/);
   });
 

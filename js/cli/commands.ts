@@ -1,6 +1,7 @@
 // The commands and their flags, in the order of `--help`. Each command's code is loaded only when it runs.
 import { type Command, Option } from "commander";
 import {
+  actionOption,
   CONFIG_HELP,
   repeated,
   seconds,
@@ -35,8 +36,8 @@ const MEMORY = "-- npx -y @modelcontextprotocol/server-memory";
 function hostsCommand(verb: "list" | "wrap" | "unwrap", summary: string): Definition {
   const flags = (command: Command): void => {
     command.option("--file <config>", "only this configuration");
-    if (verb !== "wrap")
-      command.addOption(new Option("--all", "also the wrapped files of other projects").conflicts("file"));
+    if (verb === "wrap") command.addOption(actionOption());
+    else command.addOption(new Option("--all", "also the wrapped files of other projects").conflicts("file"));
     if (verb !== "list") command.option("--dry-run", "only show what would change").option("--yes", "do not ask");
   };
   const load = async () => (await import("./commands/hosts.js")).command(verb);
@@ -72,7 +73,7 @@ export const COMMANDS: Definition[] = [
   },
   {
     usage: "diff <old> <new>",
-    summary: "compare two saved catalogs",
+    summary: "compare two saved catalogs, or two locks",
     example: "diff before.json after.json",
     flags: [withReport],
     load: () => import("./commands/diff.js"),
@@ -87,7 +88,7 @@ export const COMMANDS: Definition[] = [
       (command) =>
         command
           .option("--tool <name>", "only this tool or prompt, or instructions; may be repeated", repeated)
-          .option("--digest <digest>", "only the change to this digest; may be repeated", repeated)
+          .option("--digest <digest>", "only the changes that have this digest; may be repeated", repeated)
           .option("--also", "keep accepting the old form too")
           .addOption(
             new Option("--freeze", "keep the old form, and let the strings that differ vary").conflicts("also"),

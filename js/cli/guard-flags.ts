@@ -54,8 +54,9 @@ export function reporterFor(name: string): { notice(notice: Notice): void; drift
     [second, count] = [now, now === second ? count + 1 : 1];
     if (count <= NOTICES_PER_SECOND) (code === "pinned" ? note : warn)(code, `${reveal(name)}: ${message}`);
   };
-  const drift = ({ kind, name: subject, change, severity, blocked }: Noticed): void => {
-    const outcome = blocked && change !== "removed" ? "and is withheld. Run: defseal status" : "and that was recorded.";
+  const drift = ({ kind, name: subject, change, severity, blocked, kept }: Noticed): void => {
+    const withheld = kept ? "and goes on working as it was approved" : "and is withheld";
+    const outcome = blocked && change !== "removed" ? `${withheld}. Run: defseal status` : "and that was recorded.";
     notice({
       code: "drift",
       message: `The ${kind} "${reveal(subject.slice(0, 200))}" was ${change} (${severity}), ${outcome}`,

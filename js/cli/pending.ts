@@ -24,8 +24,13 @@ export function awaitingReview(wanted: (name: string) => boolean): Awaiting[] {
     .servers.filter(({ server, lock }) => wanted(server) && existsSync(lock))
     .flatMap((known) => {
       try {
-        const { pending, unreviewed } = withHome((home) => home.standing(known.lock, known.server), known.home);
-        return pending.length + unreviewed > 0 ? [{ ...known, digests: pending.map(({ digest }) => digest) }] : [];
+        const {
+          pending,
+          unreviewed,
+          digest: ofAll,
+        } = withHome((home) => home.standing(known.lock, known.server), known.home);
+        const digests = [...pending.map(({ digest }) => digest), ...(ofAll ? [ofAll] : [])];
+        return pending.length + unreviewed > 0 ? [{ ...known, digests }] : [];
       } catch {
         return [];
       }

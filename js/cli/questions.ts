@@ -2,7 +2,7 @@ import { createInterface } from "node:readline";
 import { DefsealError } from "../core/errors.js";
 
 /** Resolves to the line that was typed, or to nothing once the input has ended. */
-type Ask = (question: string) => Promise<string | undefined>;
+export type Ask = (question: string) => Promise<string | undefined>;
 
 export const isYes = (answer = ""): boolean => /^y(es)?$/i.test(answer.trim());
 

@@ -22,9 +22,10 @@ export async function readSource(source: Source, options: SurveyOptions): Promis
   return { json: Buffer.from(await survey(source, options)), origin: "survey", label: "The server's list" };
 }
 
-export async function readCatalogFile(path: string, warn: SurveyOptions["warn"]): Promise<Reading> {
-  const label = labelOf(path);
-  const text = await readSaved(path);
+export const readCatalogFile = async (path: string, warn: SurveyOptions["warn"]): Promise<Reading> =>
+  catalogIn(await readSaved(path), labelOf(path), warn);
+
+export async function catalogIn(text: Buffer, label: string, warn: SurveyOptions["warn"]): Promise<Reading> {
   const isEventStream = /^\s*(data|event|id|retry)?:/.test(text.toString("latin1", 0, 64));
   const json = isEventStream ? await responseInEventStream(text, label) : text;
   if (within(label, () => core((wasm) => wasm.isIncomplete(json, "file")))) {

@@ -28,6 +28,13 @@ export function withUrl(command: Command, help = "a Streamable HTTP server"): Co
     .option("--bearer-from <variable>", "a variable that holds a bearer token for that server");
 }
 
+export const actionOption = (): Option =>
+  new Option("--action <action>", "what to do about a change (default: record_and_block)").choices([
+    "record",
+    "record_and_block",
+    "keep_approved",
+  ]);
+
 export function withGuard(command: Command): Command {
   return command
     .addOption(
@@ -38,12 +45,7 @@ export function withGuard(command: Command): Command {
       ]),
     )
     .option("--interval-ms <ms>", "the period of periodic checks (default: 30000)", Number)
-    .addOption(
-      new Option("--action <action>", "what to do about a change (default: record_and_block)").choices([
-        "record",
-        "record_and_block",
-      ]),
-    )
+    .addOption(actionOption())
     .addOption(severityOption("--block-on", "withhold from this severity up (default: minor)"))
     .option("--timeout <seconds>", "how long one of its own checks may take (default: 60)", seconds)
     .option("--log <file>", "the signed log (default: audit.jsonl in $DEFSEAL_HOME)")
@@ -71,6 +73,7 @@ const severityOption = (flag: string, description: string): Option =>
 export function withReport(command: Command): Command {
   return command
     .addOption(severityOption("--fail-on", "exit 1 from this severity up").default("minor"))
+    .option("--full", "never cut a long text short")
     .addOption(
       new Option("--format <format>", "how to print the result")
         .choices(["text", "sarif", "markdown"])
@@ -89,6 +92,7 @@ export function withLock(command: Command): Command {
 export function withRun(command: Command): Command {
   return withTrust(withGuard(withLock(withServer(command))))
     .option("--was <note>", "has no effect; hosts wrap notes here what unwrap must restore", repeated)
+    .option("--ask", "tell the person of a withheld change in a dialog of the host, and let them approve it there")
     .option("--require-pin", "never pin on first use")
     .option("--require-receipts", "with --trust: withhold a result that has no valid receipt")
     .option("--accept-signed", "with --trust: let a signed change through unless it is critical");

@@ -1,6 +1,17 @@
 import type { Change, Profile } from "./generated.js";
 
-export type { CatalogDigest, Change, Detail, Finding, JsonValue, Kind, Profile, Severity } from "./generated.js";
+export type {
+  CatalogDigest,
+  Change,
+  Detail,
+  Finding,
+  JsonValue,
+  Kind,
+  Profile,
+  Risk,
+  Severity,
+  Stops,
+} from "./generated.js";
 
 /** JSON text, as a string or as UTF-8, or a parsed value. A string is always read as JSON text. */
 export type JsonInput = string | Uint8Array | object | number | boolean | null;

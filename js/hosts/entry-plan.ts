@@ -16,7 +16,7 @@ import { gatewayWords, pinName } from "./launch.js";
 import { isInstalled, isLauncher, isLauncherCurrent, launcherPath, programWords } from "./launcher.js";
 import { wordsAt } from "./local-entry.js";
 import type { HostFile } from "./locate.js";
-import { restarted, runAt, serverAt, unwrap, wrap } from "./rewrite.js";
+import { restarted, runAt, serverAt, unwrap, withAction, wrap } from "./rewrite.js";
 import { entryFault, known, programFault } from "./startable.js";
 
 export type Verb = "list" | "wrap" | "unwrap";
@@ -40,6 +40,8 @@ export interface Context {
   file: HostFile;
   around: Surroundings;
   lists(): HostList[];
+  /** The `--action` that `wrap` gives each entry, if one was chosen. */
+  action: string | undefined;
 }
 
 type Step = { next: ConfigText; change: NonNullable<EntryPlan["change"]> };
@@ -54,7 +56,7 @@ function masked(server: Server, gateway?: string[]): string {
   return [...(gateway ? [...gateway, "--"] : []), command, ...server.args.map(() => "***")].join(" ");
 }
 
-function wrapping({ file, around, lists }: Context, config: ConfigText, path: string[], pin: string): Step {
+function wrapping({ file, around, lists, action }: Context, config: ConfigText, path: string[], pin: string): Step {
   const entry = entryAt(config, path);
   const server = serverOf(entry);
   const denier = denying(lists(), server, around);
@@ -65,7 +67,7 @@ function wrapping({ file, around, lists }: Context, config: ConfigText, path: st
   // Some hosts split such a command into words, and the gateway does not.
   if (typeof entry.command === "string" && /\s/.test(command) && !existsSync(resolve(around.cwd, command)))
     leaveAlone('Its command has spaces and is no file. Move its arguments into "args".');
-  const gateway = gatewayWords(file, pin);
+  const gateway = gatewayWords(file, pin, action);
   const next = wrap(config, path, gateway, file.host.urlKey);
   const allower = allowingOnlyDirectly(lists(), server, wordsAt(next, path));
   if (allower)
@@ -81,6 +83,33 @@ function unwrapping({ file }: Context, config: ConfigText, path: string[], run: 
   const server = serverOf(entryAt(next, path));
   const before = masked(server, ["defseal", "run", run.name ?? ""]);
   return { next, change: { before, after: masked(server), hosted: server.type === "http" } };
+}
+
+/** A host's allow or deny list matches an entry by its words, so changing them would change what the list does. */
+function refuseIfListed(lists: HostList[], config: ConfigText, next: ConfigText, path: string[]): void {
+  const [was, would] = [config, next].map((text) => blocking(lists, path.at(-1) ?? "", wordsAt(text, path)));
+  if (was !== would)
+    leaveAlone(
+      `${labelOf(was ?? would ?? "")} names its command, which a repair would change. Update that list first.`,
+    );
+}
+
+/** Adds a change of `--action` to whatever else is done to a wrapped entry. */
+function changingAction(
+  { lists, action }: Context,
+  config: ConfigText,
+  path: string[],
+  run: RunCommand,
+  repair?: Step,
+): Step | undefined {
+  const present = run.valuesOf("action").at(-1);
+  if (action === undefined || action === present) return repair;
+  const next = withAction(repair?.next ?? config, path, action);
+  refuseIfListed(lists(), config, next, path);
+  const start = `defseal run ${run.name} ***`;
+  const { before = start, after = start } = repair?.change ?? {};
+  const flag = (value: string | undefined): string => (value === undefined ? "" : ` --action ${value}`);
+  return { next, change: { before: before + flag(present), after: after + flag(action), hosted: false } };
 }
 
 /** Moves a user's entry to the launcher, if it cannot start or names the paths that an upgrade removes. */
@@ -102,11 +131,7 @@ function repairing(
   const next = restarted(config, path, words, flags);
   const isSame = JSON.stringify(wordsAt(next, path)) === JSON.stringify(wordsAt(config, path));
   if (isSame && (!isLauncher(script) || isLauncherCurrent())) return undefined;
-  const [was, would] = [config, next].map((text) => blocking(lists(), path.at(-1) ?? "", wordsAt(text, path)));
-  if (was !== would)
-    leaveAlone(
-      `${labelOf(was ?? would ?? "")} names its command, which a repair would change. Update that list first.`,
-    );
+  refuseIfListed(lists(), config, next, path);
   const shown = (start: string[], added: string[]): string =>
     [...start, "run", run.name ?? "", ...added, "***"].join(" ");
   return {
@@ -176,7 +201,8 @@ export function planEntry(
     // However badly an entry stands, it can be taken out.
     if (verb === "unwrap") delete plan.reason;
     if (verb === "unwrap") return unwrapping(context, config, path, run);
-    return verb === "wrap" && !plan.reason ? repairing(context, config, path, run, isBroken === true) : undefined;
+    if (verb !== "wrap" || plan.reason) return undefined;
+    return changingAction(context, config, path, run, repairing(context, config, path, run, isBroken === true));
   });
   return step ? [{ ...plan, change: step.change }, step.next] : [plan, config];
 }

@@ -59,8 +59,9 @@ export function pinName(file: HostFile, config: ConfigText, path: string[]): str
   return safe === name ? name : `${safe}-${createHash("sha256").update(name).digest("hex").slice(0, 8)}`;
 }
 
-export function gatewayWords({ host, scope }: HostFile, pin: string): string[] {
+export function gatewayWords({ host, scope }: HostFile, pin: string, action: string | undefined): string[] {
+  const flags = action === undefined ? [] : ["--action", action];
   if (scope === "project")
-    return ["defseal", "run", pin, "--lock", host.workspace ? `${host.workspace}/${LOCK_NAME}` : LOCK_NAME];
-  return [...programWords(), "run", pin, "--lock", usersLock(), "--home", defsealHome()];
+    return ["defseal", "run", pin, "--lock", host.workspace ? `${host.workspace}/${LOCK_NAME}` : LOCK_NAME, ...flags];
+  return [...programWords(), "run", pin, "--lock", usersLock(), "--home", defsealHome(), ...flags];
 }

@@ -25,7 +25,7 @@ export interface Plan {
   servers: EntryPlan[];
 }
 
-export function planFor(file: HostFile, verb: Verb): Plan {
+export function planFor(file: HostFile, verb: Verb, action?: string): Plan {
   const bytes = readBytes(file.path);
   const original = within(labelOf(file.path), () => {
     if (!isUtf8(bytes) || bytes.includes(0)) leaveAlone("This is not UTF-8. Save it as UTF-8.");
@@ -33,7 +33,7 @@ export function planFor(file: HostFile, verb: Verb): Plan {
   });
   let [config, lists]: [ConfigText, HostList[] | undefined] = [original, undefined];
   const around = surroundingsOf(file, isTable(original.data) ? original.data : {});
-  const context = { file, around, lists: () => (lists ??= listsFor(file)) };
+  const context = { file, around, action, lists: () => (lists ??= listsFor(file)) };
   const servers = file.host.maps
     .flatMap((pattern) => original.entries(pattern))
     .map((path) => {

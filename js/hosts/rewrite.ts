@@ -59,3 +59,17 @@ export function restarted(
     ...(flags.length > 0 ? [insert(span(lockValue).end, `, ${literals(flags)}`)] : []),
   ]);
 }
+
+/** Sets the `--action` of a wrapped entry. All else stays. */
+export function withAction(config: ConfigText, path: string[], action: string): ConfigText {
+  const { program, serverCommand } = runAt(config, path) ?? byHand();
+  const all = wordsAt(config, path);
+  const words = serverCommand ? all.slice(0, -serverCommand.length - 1) : all;
+  const span = (index: number) => wordSpans(config, path)[index] ?? byHand();
+  const flag = words.findLastIndex((word, index) => index > program.length && /^--action(=|$)/.test(word));
+  if (flag < 0) return config.edited([insert(span(words.length - 1).end, `, ${literals(["--action", action])}`)]);
+  const isJoined = words[flag] !== "--action";
+  return config.edited([
+    { ...span(isJoined ? flag : flag + 1), text: literals([isJoined ? `--action=${action}` : action]) },
+  ]);
+}

@@ -1,6 +1,6 @@
 // Arranges graded changes for reading: the same change in many tools once, and the worst first.
 import { core } from "../core/instance.js";
-import type { Change, Detail, Severity } from "../core/types.js";
+import type { Change, Detail, Risk, Severity, Stops } from "../core/types.js";
 
 export interface Group {
   /** The first of the details that are alike. */
@@ -14,12 +14,25 @@ export interface Group {
 
 const WORST_FIRST: Severity[] = ["critical", "major", "minor", "equivalent"];
 /** Rules that read the same whatever their place and value. */
-const ALIKE = ["title_removed", "order_changed", "definition_removed"];
+const ALIKE = ["title_removed", "order_changed", "same_meaning", "definition_removed"];
 /**
  * These changes are long and seldom decide a review. They come last, so that they do not push the others off the
  * screen.
  */
 const SHOWN_LAST = ["output_schema_changed", "meta_changed"];
+
+const RISKS: Risk[] = ["high", "medium", "low"];
+const STOPS: Stops[] = ["all", "some", "none"];
+
+/** For sorting, highest first. */
+export const riskRank = (risk: Risk): number => RISKS.indexOf(risk);
+
+/** The changes that have the same risk and stop the same calls, highest risk first. */
+export function groupByRisk(changes: Change[]): [Change, ...Change[]][] {
+  return RISKS.flatMap((risk) =>
+    STOPS.map((stops) => changes.filter((one) => one.risk === risk && one.stops === stops)),
+  ).filter((alike): alike is [Change, ...Change[]] => alike.length > 0);
+}
 
 /** For sorting, worst first. */
 export const severityRank = (severity: Severity): number => WORST_FIRST.indexOf(severity);

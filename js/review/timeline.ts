@@ -43,7 +43,10 @@ function describe(record: Members, data: Members): [kind: string, summary: strin
   }
   switch (record.method) {
     case "defseal/definitions":
-      return ["definitions", joined("changed", data.severity, data.fault, data.outcome)];
+      return [
+        "definitions",
+        joined("changed", data.severity, data.fault, data.kept ? "kept as approved" : data.outcome),
+      ];
     case "defseal/tool_added":
       return ["definitions", joined("added", data.severity, data.fault, data.outcome)];
     case "defseal/tool_removed":

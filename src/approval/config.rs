@@ -178,6 +178,7 @@ pub enum CheckInterval {
 pub enum Action {
     Record,
     RecordAndBlock,
+    KeepApproved,
 }
 
 /// Checks a configuration, given as JSON. An unknown member is an error that names the nearest known one.

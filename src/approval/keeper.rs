@@ -2,7 +2,7 @@
 
 use serde::Serialize;
 
-use super::lock::Lock;
+use super::lock::{Lock, Shown};
 use crate::Error;
 use crate::definitions::snapshot::Kind;
 
@@ -24,6 +24,16 @@ pub trait Keeper {
     /// the lock. A guard asks this only in the first seconds after [`Keeper::pin_first_use`].
     fn add_to_first_use(&mut self, _snapshot: &str) -> Option<Lock> {
         None
+    }
+
+    /// Approves changes that a person was shown in a dialog, and returns the lock. `snapshot` has the new definitions.
+    fn approve(&mut self, _snapshot: &str, _shown: &[Shown<'_>]) -> Option<Lock> {
+        None
+    }
+
+    /// A text for a person, with the secrets that the keeper knows taken out.
+    fn redact(&self, text: String) -> String {
+        text
     }
 
     /// Whether arguments meet a JSON Schema; `None` if the schema cannot be used. `digest` stands for the schema, for a cache.
@@ -58,6 +68,8 @@ pub struct Pending {
     pub name: String,
     /// The text of each definition of that name, as served.
     pub texts: Option<Vec<String>>,
+    /// Whether calls that mean the same as before still go on.
+    pub is_kept: bool,
 }
 
 /// Something for the person who runs the gateway. It is never shown to the model.

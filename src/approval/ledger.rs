@@ -9,7 +9,7 @@ use serde::Deserialize;
 use super::choice::Setup;
 use super::home::Home;
 use super::keeper::{Drift, Keeper, Notice, Pending};
-use super::lock::{Approval, Lock};
+use super::lock::{Approval, Lock, Mode, Shown};
 use super::memory::Start;
 use super::secrets::Secrets;
 use super::state::{Choice, ServerState, Trouble};
@@ -223,6 +223,14 @@ impl Ledger {
         Ok(lock)
     }
 
+    fn save_approval(&mut self, files: &Files, snapshot: &str, shown: &[Shown<'_>]) -> Result<Lock> {
+        let Setup { server, lock: path, .. } = files.setup();
+        files.secrets.borrow().refuse_credential_in(snapshot)?;
+        let lock = files.home.approve(path, server, &Snapshot::parse(snapshot.as_bytes())?, shown, Mode::Replace)?;
+        self.remember_use(lock.clone());
+        Ok(lock)
+    }
+
     /// A new lock is no new start for a server that this user knows, as in a copy of a project that lacks its lock.
     /// Only what was approved before is pinned. The rest is then withheld as new, for a person to review.
     fn pinnable(&self, files: &Files, snapshot: &str) -> Result<Snapshot> {
@@ -304,6 +312,15 @@ impl Keeper for Ledger {
     fn add_to_first_use(&mut self, snapshot: &str) -> Option<Lock> {
         let files = self.files.clone()?;
         self.grow_first_pin(&files, snapshot).map_err(|fault| self.notice(fault.into())).ok()
+    }
+
+    fn approve(&mut self, snapshot: &str, shown: &[Shown<'_>]) -> Option<Lock> {
+        let files = self.files.clone()?;
+        self.save_approval(&files, snapshot, shown).map_err(|fault| self.notice(fault.into())).ok()
+    }
+
+    fn redact(&self, text: String) -> String {
+        self.files.as_ref().map(|files| files.secrets.borrow().redact(&text)).unwrap_or(text)
     }
 
     fn validate(&mut self, digest: &str, schema: &str, arguments: &str) -> Option<bool> {

@@ -1,12 +1,14 @@
 //! What a person is shown for approval, and what may then be approved.
 
+use std::collections::BTreeSet;
+
 use serde::{Deserialize, Serialize};
 
 use super::choice::Setup;
 use super::home::Home;
-use super::lock::{Lock, Mode, Shown};
+use super::lock::{Lock, Mode, Shown, digest_of_all, shown};
 use super::state::{ServerState, Trouble};
-use crate::definitions::diff::Change;
+use crate::definitions::diff::{Change, Stops};
 use crate::definitions::snapshot::Snapshot;
 use crate::{Code, Error, Result};
 
@@ -38,11 +40,14 @@ pub struct ReviewItem {
     pub change: Change,
     /// What `--digest` names it by. There is none if it can never be approved.
     pub digest: Option<String>,
+    /// Whether the gateway that withheld it still lets calls go on, as it does under `keep_approved`.
+    #[serde(rename = "isKept")]
+    pub is_kept: bool,
 }
 
 impl From<Change> for ReviewItem {
     fn from(change: Change) -> Self {
-        Self { digest: change.approval_digest().map(Into::into), change }
+        Self { digest: change.approval_digest().map(Into::into), change, is_kept: false }
     }
 }
 
@@ -64,6 +69,8 @@ pub struct Standing {
     pub has_run: bool,
     /// What is withheld, worst first.
     pub pending: Vec<ReviewItem>,
+    /// What `--digest` names all of that by, if any of it can be approved.
+    pub digest: Option<String>,
     /// How many definitions were pinned on first use, and never reviewed.
     pub unreviewed: usize,
     /// The last thing that went wrong, unless it is known to be mended.
@@ -77,16 +84,41 @@ impl Home {
         let pin = lock.summary(&state.server);
         let changes = lock.check(&state.server, &Snapshot::parse(state.pending_snapshot().as_bytes())?);
         let is_mended = |trouble: &Trouble| trouble.code == Code::NotPinned.as_str() && pin.is_some();
+        let kept = state.pending.iter().filter(|withheld| withheld.kept);
+        let kept: BTreeSet<_> = kept.map(|withheld| (withheld.kind, withheld.name.as_str())).collect();
+        let item = |change: Change| {
+            let is_kept = change.stops != Stops::All && kept.contains(&(change.kind, change.name.as_str()));
+            ReviewItem { is_kept, ..change.into() }
+        };
         Ok(Standing {
             server: state.server.clone(),
             lock: state.lock.clone(),
             home: self.folder.clone(),
             setup: state.setup.clone(),
             has_run: state.pin_used,
-            pending: changes.into_iter().map(Into::into).collect(),
+            digest: digest_of_all(&changes),
+            pending: changes.into_iter().map(item).collect(),
             unreviewed: pin.as_ref().map_or(0, |pin| pin.unreviewed),
             trouble: state.trouble.clone().filter(|trouble| !is_mended(trouble)),
         })
+    }
+
+    /// Approves all of these changes or none, and takes them off the list of pending ones. Returns the lock.
+    pub(super) fn approve(
+        &self,
+        path: &str,
+        server: &str,
+        served: &Snapshot,
+        shown: &[Shown<'_>],
+        mode: Mode,
+    ) -> Result<Lock> {
+        let (lock, ()) = Lock::update(self.store(), path, |lock| lock.approve(server, served, shown, mode))?;
+        // The pending form may be older than the one just approved. If it stayed, it would show as a new change.
+        let approved: BTreeSet<_> = shown.iter().map(|(kind, name, ..)| (*kind, *name)).collect();
+        self.update_state(path, server, |state| {
+            state.pending.retain(|withheld| !approved.contains(&(withheld.kind, withheld.name.as_str())));
+        })?;
+        Ok(lock)
     }
 
     /// Forgets what is pending, and the last trouble. That the pin has been used is never forgotten.
@@ -139,30 +171,17 @@ impl Review {
 
     /// Fails as [`Review::approve`] would, but saves nothing.
     pub fn try_out(&self, chosen: &[usize]) -> Result<()> {
-        self.apply(&mut self.home.read_lock(&self.options.lock)?, chosen)
+        let ReviewOptions { lock, server, mode, .. } = &self.options;
+        self.home.read_lock(lock)?.approve(server, &self.served, &self.shown(chosen), *mode)
     }
 
     /// Approves the items at these indices: all of them, or none.
     pub fn approve(&self, chosen: &[usize]) -> Result<()> {
-        let ReviewOptions { lock, server, .. } = &self.options;
-        Lock::update(self.home.store(), lock, |lock| self.apply(lock, chosen))?;
-        // The pending form may be older than the one just approved. If it stayed, it would show as a new change.
-        let approved = self.shown(chosen);
-        self.home.update_state(lock, server, |state| {
-            state.pending.retain(|withheld| {
-                !approved.iter().any(|(kind, name, ..)| (*kind, *name) == (withheld.kind, &withheld.name))
-            });
-        })
+        let ReviewOptions { lock, server, mode, .. } = &self.options;
+        self.home.approve(lock, server, &self.served, &self.shown(chosen), *mode).map(drop)
     }
 
     fn shown(&self, chosen: &[usize]) -> Vec<Shown<'_>> {
-        let changes = chosen.iter().filter_map(|index| self.items.get(*index)).map(|item| &item.change);
-        changes
-            .map(|change| (change.kind, &*change.name, change.previous_digest.as_deref(), change.new_digest.as_deref()))
-            .collect()
-    }
-
-    fn apply(&self, lock: &mut Lock, chosen: &[usize]) -> Result<()> {
-        lock.approve(&self.options.server, &self.served, &self.shown(chosen), self.options.mode)
+        chosen.iter().filter_map(|index| self.items.get(*index)).map(|item| shown(&item.change)).collect()
     }
 }

@@ -22,6 +22,9 @@ pub(super) struct Withheld {
     pub kind: Kind,
     pub name: String,
     pub texts: Vec<String>,
+    /// Whether calls that mean the same as before still went on.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub kept: bool,
 }
 
 /// Something that went wrong in a gateway, other than a change.
@@ -150,22 +153,22 @@ impl ServerState {
     pub(super) fn merge_pending<'p>(&mut self, updates: impl IntoIterator<Item = &'p Pending>) {
         let earlier = std::mem::take(&mut self.pending).into_iter().enumerate();
         let mut by_name: BTreeMap<_, _> =
-            earlier.map(|(order, Withheld { kind, name, texts })| ((kind, name), (order, texts))).collect();
-        for (order, update) in (by_name.len()..).zip(updates) {
-            let key = (update.kind, update.name.clone());
-            match &update.texts {
-                Some(texts) => by_name.entry(key).or_insert((order, Vec::new())).1.clone_from(texts),
-                None => drop(by_name.remove(&key)),
+            earlier.map(|(order, withheld)| ((withheld.kind, withheld.name.clone()), (order, withheld))).collect();
+        for (order, Pending { kind, name, texts, is_kept }) in (by_name.len()..).zip(updates) {
+            let key = (*kind, name.clone());
+            let order = by_name.remove(&key).map_or(order, |(first, _)| first);
+            if let Some(texts) = texts.clone() {
+                by_name.insert(key, (order, Withheld { kind: *kind, name: name.clone(), texts, kept: *is_kept }));
             }
         }
 
-        let mut in_order: Vec<_> = by_name.into_iter().collect();
-        in_order.sort_unstable_by_key(|(_, (order, _))| *order);
+        let mut in_order: Vec<_> = by_name.into_values().collect();
+        in_order.sort_unstable_by_key(|(order, _)| *order);
         let mut characters = 0;
-        for ((kind, name), (_, texts)) in in_order.into_iter().take(MAX_PENDING) {
-            characters += texts.iter().map(|text| text.chars().count()).sum::<usize>();
+        for (_, withheld) in in_order.into_iter().take(MAX_PENDING) {
+            characters += withheld.texts.iter().map(|text| text.chars().count()).sum::<usize>();
             if characters <= MAX_PENDING_CHARACTERS {
-                self.pending.push(Withheld { kind, name, texts });
+                self.pending.push(withheld);
             }
         }
     }

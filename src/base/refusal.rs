@@ -18,6 +18,7 @@ coded_enum! {
     ResultNotLogged "result_not_logged" "it ran, but its result is withheld since the audit log cannot be written"
     InvalidCall "invalid_message" "the request could be read in more than one way"
     InvalidHeader "tool_header_invalid" "its x-mcp-header breaks the protocol's rules, so it cannot be called over HTTP"
+    DialogImitated "dialog_imitated" "the server's question to the user poses as one of defseal's"
     Overloaded "overloaded" "too many requests are waiting"
     AttestationUnavailable "attestation_unavailable" "the server gave no signed manifests"
     SignatureInvalid "signature_invalid" "no trusted key signed what the server gave"

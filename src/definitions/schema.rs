@@ -53,3 +53,29 @@ pub(crate) fn each_subschema<'v, 'a>(keyword: &str, value: &'v Json<'a>, mut vis
         Holds::Data => {}
     }
 }
+
+/// Whether a schema, or any schema inside it, has a keyword that `wanted` accepts.
+pub(crate) fn any_keyword(schema: &Json<'_>, wanted: &dyn Fn(&str, &Json<'_>) -> bool) -> bool {
+    schema.members().any(|(keyword, value)| {
+        let mut found = wanted(keyword, value);
+        each_subschema(keyword, value, |subschema| found = found || any_keyword(subschema, wanted));
+        found
+    })
+}
+
+/// Whether a subschema that may be absent accepts every value, and says nothing.
+pub(crate) fn is_open(schema: Option<&Json<'_>>) -> bool {
+    schema.is_none_or(|schema| schema.is_true() || schema.as_object().is_some_and(|members| members.iter().len() == 0))
+}
+
+const TYPES: [&str; 7] = ["null", "boolean", "object", "array", "number", "string", "integer"];
+
+/// The types that a `type` keyword, which may be absent, allows. `None` if it is not understood.
+pub(crate) fn types<'v>(value: Option<&'v Json<'v>>) -> Option<Vec<&'v str>> {
+    let Some(value) = value else { return Some(TYPES.to_vec()) };
+    let listed = value.as_array().unwrap_or(std::slice::from_ref(value));
+    // A longer list must repeat a type. A server could spell a message for the model in the order of the repeats, so
+    // such a list counts as not understood.
+    (listed.len() <= TYPES.len()).then_some(())?;
+    listed.iter().map(|kind| kind.as_str().filter(|kind| TYPES.contains(kind))).collect()
+}

@@ -161,7 +161,8 @@ impl Survey {
     fn take_message(&mut self, message: Message<'_>, time: Time) -> Result<Step> {
         // Some servers give the id 1 back as "1", which the official clients accept.
         let pending = self.pending_id();
-        let is_answer = message.id.as_ref().is_some_and(|id| *id == pending || *id == Id::from_text(pending.json()));
+        let is_answer =
+            message.id.as_ref().is_some_and(|id| *id == pending || id.unquoted().as_ref() == Some(&pending));
         match message.body {
             Body::Call { method, .. } => Ok(self.serve(message.id, &method)),
             Body::Result(result) if is_answer && self.asked == Question::Attest => self.take_proof(Some(result), time),

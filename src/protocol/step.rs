@@ -83,6 +83,8 @@ pub struct Noticed {
     pub change: Change,
     /// Whether it is kept from the host.
     pub blocked: bool,
+    /// Whether calls that mean the same as before still go on, as they do under `keep_approved`.
+    pub kept: bool,
 }
 
 /// What to do after an event.

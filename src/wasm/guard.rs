@@ -88,6 +88,8 @@ pub struct GuardSetup {
     over_http: bool,
     namespace: Option<String>,
     principal: Option<String>,
+    #[serde(default)]
+    asks: bool,
 }
 
 #[derive(Deserialize, Tsify)]
@@ -132,10 +134,16 @@ impl Machine {
         gate: Option<Gate>,
         random: &[u8],
     ) -> Result<Self> {
-        let GuardSetup { server, over_http, namespace, principal } = from_js(&setup)?;
+        let GuardSetup { server, over_http, namespace, principal, asks } = from_js(&setup)?;
         let pins_first_use = ledger.0.borrow().pins_first_use();
-        let settings =
-            Settings { pins_first_use, over_http, namespace, principal, ..Settings::new(&server, tool_integrity)? };
+        let settings = Settings {
+            pins_first_use,
+            over_http,
+            namespace,
+            principal,
+            asks,
+            ..Settings::new(&server, tool_integrity)?
+        };
         let mut guard = guard::Guard::new(settings, seed(random));
         if let Some(gate) = gate {
             guard.require_attestation(gate.0)?;

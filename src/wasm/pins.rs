@@ -21,6 +21,11 @@ pub fn diff_catalogs(before: &[u8], after: &[u8], origin: Ts<Origin>) -> Result<
     to_js_as_text(&Changes(diff::diff(&snapshot(before, &origin)?, &snapshot(after, &origin)?)))
 }
 
+#[wasm_bindgen(js_name = isLock)]
+pub fn is_lock(file: &[u8]) -> bool {
+    lock::Lock::is_lock(file)
+}
+
 #[wasm_bindgen(js_name = isAtLeast)]
 pub fn is_at_least(severity: Ts<Severity>, threshold: Ts<Severity>) -> Result<bool> {
     Ok(from_js(&severity)? >= from_js(&threshold)?)
@@ -51,6 +56,11 @@ impl Lock {
     #[wasm_bindgen(js_name = sharedNames)]
     pub fn shared_names(&self) -> Result<Vec<Ts<SharedName>>> {
         self.0.shared_names().iter().map(to_js).collect()
+    }
+
+    #[wasm_bindgen(js_name = changesTo)]
+    pub fn changes_to(&self, newer: &Lock) -> Result<Ts<Changes>> {
+        to_js_as_text(&Changes(self.0.changes_to(&newer.0)))
     }
 
     pub fn unreviewed(&self, server: &str) -> Result<Ts<Changes>> {

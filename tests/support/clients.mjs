@@ -30,12 +30,12 @@ export const SDKS = {
   "2.x stateless": { ...V2, options: { versionNegotiation: { mode: "auto" } } },
 };
 
-/** `server` is a command or a URL. `wrap` may put something around the transport. */
-export async function connectClient(space, version, server, wrap = (transport) => transport) {
+/** `server` is a command or a URL. `wrap` may put something around the transport. `handlers` answer the server's requests. */
+export async function connectClient(space, version, server, wrap = (transport) => transport, handlers = {}) {
   const sdk = SDKS[version];
   const client = new sdk.Client({ name: "test", version: "1" }, { capabilities, ...sdk.options });
   for (const [method, [schema, answer]] of Object.entries(ANSWERS))
-    client.setRequestHandler(sdk === V1 ? schema : method, () => answer);
+    client.setRequestHandler(sdk === V1 ? schema : method, handlers[method] ?? (() => answer));
   const [command, ...args] = server;
   const transport =
     typeof server === "string"

@@ -201,7 +201,11 @@ impl World {
             1 => self.handle(Event::Failed(&id.to_string(), "the line broke")),
             2 => self.hear(&json!({"id": id, "result": {"tools": 1, "prompts": 1, "capabilities": {"prompts": {}}}})),
             3 => self.handle(Event::TooLargeFromServer(response.to_string().as_bytes(), b"")),
-            4 => self.hear(&json!({"id": id.to_string(), "result": response["result"]})),
+            4 => {
+                self.hear(&json!({"id": format!("0{id}"), "result": response["result"]}));
+                self.disguised = Some(response.clone());
+                self.hear(&json!({"id": id.to_string(), "result": response["result"]}));
+            }
             _ => self.hear(&response),
         }
         self.hear(&response);

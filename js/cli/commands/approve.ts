@@ -6,9 +6,10 @@ import { labelOf } from "../../store/read.js";
 import { realTarget } from "../../store/write.js";
 import { count, mark, paint, print, printJson } from "../output.js";
 import { type Awaiting, awaitingReview, commandsFor, similarPending } from "../pending.js";
-import { canAsk, cannotAsk, isYes, withQuestions } from "../questions.js";
+import { type Ask, canAsk, cannotAsk, isYes, withQuestions } from "../questions.js";
 import { describeChanges, subjectOf } from "../report/changes.js";
 import { warnOfSharedNames } from "../report/shared-names.js";
+import { describeSummary } from "../report/summary.js";
 import { FINDING, FINE } from "../status.js";
 import {
   followUp,
@@ -39,11 +40,10 @@ export async function run(given: string, file: string | undefined, flags: Flags)
   const changes = items.map(({ change }) => change);
   if (exactCommand && !flags.json) print(`${paint("bold", reveal(name))} has this to review in ${labelOf(lock)}:`);
 
-  if (flags.yes && !flags.json && items.length > 0) print(describeChanges(changes, { whole: true }).join("\n"));
+  if (!flags.json && items.length > 0) print(describeSummary(changes).join("\n"));
+  const approvable = [...items.keys()].filter((index) => items[index]?.digest);
   const chosen =
-    flags.yes || items.length === 0
-      ? [...items.keys()].filter((index) => items[index]?.digest)
-      : await choose(items, flags, review, exactCommand);
+    flags.yes || items.length === 0 ? approvable : await choose(items, approvable, flags, review, exactCommand);
   if (chosen.length > 0) review.use((inner) => inner.approve(Uint32Array.from(chosen)));
 
   const isChosen = new Set(chosen);
@@ -127,31 +127,43 @@ function summary(approved: number, left: number, lock: string, { also, freeze }:
   return left === 0 ? `${done}.` : `${done}, and left ${left} as before.`;
 }
 
-/** Shows each change and asks. Returns the indices of those that the person approved. */
-async function choose(items: ReviewItem[], flags: Flags, review: Review, exactCommand = ""): Promise<number[]> {
-  const changes = items.map(({ change }) => change);
+/** Asks once, after the summary. Returns the indices of the changes that the person approved. */
+async function choose(
+  items: ReviewItem[],
+  approvable: number[],
+  flags: Flags,
+  review: Review,
+  exactCommand = "",
+): Promise<number[]> {
   if (!canAsk(flags)) {
-    if (!flags.json) print(describeChanges(changes, { whole: true }).join("\n"));
     throw cannotAsk(
       `nothing was approved. Use one, or pass --yes; a gateway's pending change also needs --digest.${exactCommand}`,
     );
   }
-  const question = `${flags.freeze ? "Let this text vary from now on" : "Approve this"}? [y]es, [N]o, [q]uit: `;
+  if (approvable.length === 0) return [];
+  // Not every change can be frozen. Say so before asking.
+  if (flags.freeze) review.use((inner) => inner.tryOut(Uint32Array.from(approvable)));
+  const verb = flags.freeze ? "Let the text vary in" : "Approve";
+  const choices = approvable.length === 1 ? "this? [y]es, [N]o" : "these? [a]ll, [N]one, [o]ne by one";
   return withQuestions(async (ask) => {
-    const chosen: number[] = [];
-    for (const [index, { change, digest }] of items.entries()) {
-      print(
-        "",
-        `${index + 1} of ${changes.length}: ${change.change} ${paint("bold", subjectOf(change))}`,
-        describeChanges([change], { whole: true }).join("\n"),
-      );
-      if (!digest) continue;
-      // Not every change can be frozen. Say so before asking.
-      if (flags.freeze) review.use((inner) => inner.tryOut(Uint32Array.of(index)));
-      const answer = (await ask(question)) ?? "q";
-      if (/^\s*q/i.test(answer)) break;
-      if (isYes(answer)) chosen.push(index);
-    }
-    return chosen;
+    const answer = (await ask(`${verb} ${choices}: `))?.trim() ?? "";
+    if (isYes(answer) || /^a(ll)?$/i.test(answer)) return approvable;
+    return /^o(ne( by one)?)?$/i.test(answer) ? chooseEach(items, `${verb} this? [y]es, [N]o, [q]uit: `, ask) : [];
   });
+}
+
+async function chooseEach(items: ReviewItem[], question: string, ask: Ask): Promise<number[]> {
+  const chosen: number[] = [];
+  for (const [index, { change, digest }] of items.entries()) {
+    print(
+      "",
+      `${index + 1} of ${items.length}: ${change.change} ${paint("bold", subjectOf(change))}`,
+      describeChanges([change], { whole: true }).join("\n"),
+    );
+    if (!digest) continue;
+    const answer = (await ask(question)) ?? "q";
+    if (/^\s*q/i.test(answer)) break;
+    if (isYes(answer)) chosen.push(index);
+  }
+  return chosen;
 }

@@ -15,6 +15,7 @@ import { COULD_NOT_RUN, FINDING, FINE } from "../status.js";
 interface Flags {
   file?: string;
   all?: boolean;
+  action?: string;
   dryRun?: boolean;
   yes?: boolean;
   json?: boolean;
@@ -43,9 +44,19 @@ function describe({ file: { host, scope, path }, servers }: Plan, verb: Verb): s
   return [heading, ...servers.flatMap((entry) => describeEntry(entry, verb))];
 }
 
-async function confirm(question: string, flags: Flags): Promise<boolean> {
+const OFFER = [
+  "When a server changes a tool, the gateway blocks that tool until you approve the change.",
+  "With --action keep_approved, the model still sees only what you approved, but calls that mean the same go on.",
+];
+
+/** One question. For `wrap` without `--action`, one of its answers chooses `keep_approved`. */
+async function confirm(files: number, verb: Verb, flags: Flags): Promise<"yes" | "keep_approved" | "no"> {
   if (!canAsk(flags)) throw cannotAsk("nothing was changed. Use one, name a file with --file, or pass --yes.");
-  return isYes(await withQuestions((ask) => ask(`\n${question} [y/N] `)));
+  const offers = verb === "wrap" && flags.action === undefined;
+  if (offers) print("", ...OFFER);
+  const choices = offers ? "[k] yes, with keep_approved (recommended for editors), [y]es, [N]o:" : "[y/N]";
+  const answer = await withQuestions((ask) => ask(`\nChange ${count(files, "file")}? ${choices} `));
+  return offers && /^\s*k/i.test(answer ?? "") ? "keep_approved" : isYes(answer) ? "yes" : "no";
 }
 
 function nextSteps(saved: Plan[], verb: Verb): string[] {
@@ -82,7 +93,7 @@ async function run(verb: Verb, flags: Flags): Promise<number> {
     flags.file === undefined
       ? distinct([...findFiles(), ...(flags.all ? everyWrappedFile() : [])])
       : [identify(flags.file)];
-  const plans = files.flatMap((file) => attempt(file, () => planFor(file, verb)));
+  const plans = files.flatMap((file) => attempt(file, () => planFor(file, verb, flags.action)));
   const shown = plans.filter(({ servers }) => servers.length > 0).flatMap((plan) => describe(plan, verb));
   const ifNone =
     flags.file === undefined ? "Name a host's configuration with --file." : "Is this a host's configuration?";
@@ -90,11 +101,12 @@ async function run(verb: Verb, flags: Flags): Promise<number> {
 
   const pending = plans.filter(({ servers }) => servers.some(({ change }) => change));
   const isWanted = pending.length > 0 && !flags.dryRun;
-  const isAgreed =
-    isWanted &&
-    (flags.file !== undefined || flags.yes || (await confirm(`Change ${count(pending.length, "file")}?`, flags)));
+  const isAsked = isWanted && flags.file === undefined && !flags.yes;
+  const answer = isAsked ? await confirm(pending.length, verb, flags) : "yes";
+  const isAgreed = isWanted && answer !== "no";
+  const chosen = (plan: Plan): Plan => (answer === "keep_approved" ? planFor(plan.file, verb, answer) : plan);
   const backups = new Map(
-    isAgreed ? pending.flatMap((plan) => attempt(plan.file, () => [plan, save(plan, verb)] as const)) : [],
+    isAgreed ? pending.flatMap((plan) => attempt(plan.file, () => [plan, save(chosen(plan), verb)] as const)) : [],
   );
   for (const [{ file }, backup] of backups)
     say(

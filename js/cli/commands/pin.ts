@@ -26,7 +26,7 @@ export async function run(
   if (created || !differs) rememberChoice(subject);
   const [server, contents] = [paint("bold", reveal(name)), summary ? contentsOf(summary) : ""];
   const show = (heading: string, shown: Change[]): void => {
-    if (shown.length > 0) print([heading, ...describeChanges(shown)].join("\n"));
+    if (shown.length > 0) print([heading, ...describeChanges(shown, { whole: true })].join("\n"));
   };
   if (flags.json) {
     printJson({ ...summary, lock: path, created, changes, hidden });

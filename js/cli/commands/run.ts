@@ -14,7 +14,7 @@ import { type GuardFlags, reporterFor, settingsOf } from "../guard-flags.js";
 import { findSource, foundIn, type LockFlags, loadConfig, SERVER_FORMS, type SourceFlags, setUp } from "../targets.js";
 import { bindingFor } from "../trust-flags.js";
 
-type Flags = SourceFlags & LockFlags & GuardFlags & { requirePin?: boolean };
+type Flags = SourceFlags & LockFlags & GuardFlags & { requirePin?: boolean; ask?: boolean };
 
 /** A project's entry means the same files from every folder of the project. */
 function fromProject(flags: Flags, project: string | null): Flags {
@@ -52,6 +52,7 @@ export async function run(given: string, typed: Flags): Promise<number> {
       namespace: target?.namespace,
       principal: undefined,
       overHttp: server.type === "http",
+      asks: flags.ask ?? false,
     };
     return await relayStdio(guardMachine(guard, toolIntegrity, binding), ledger, connect, drift);
   } finally {

@@ -3,12 +3,13 @@ import type { KnownServer, Setup, Trouble, Why } from "../../core/generated.js";
 import { withHome } from "../../core/home.js";
 import { core, reveal } from "../../core/instance.js";
 import type { Change } from "../../core/types.js";
-import { severityRank } from "../../review/groups.js";
+import { riskRank, severityRank } from "../../review/groups.js";
 import { isFile, labelOf } from "../../store/read.js";
 import { realTarget } from "../../store/write.js";
 import { count, mark, paint, print, printError, printJson } from "../output.js";
 import { knownServers } from "../pending.js";
-import { describeChanges, subjectOf } from "../report/changes.js";
+import { subjectsOf } from "../report/changes.js";
+import { describeSummary } from "../report/summary.js";
 import { COULD_NOT_RUN, FINDING, FINE } from "../status.js";
 import { followUp, setUp } from "../targets.js";
 
@@ -24,7 +25,9 @@ interface Flags {
 
 interface Standing extends KnownServer {
   trouble: Trouble | undefined;
-  changes: (Change & { command: string | null })[];
+  changes: (Change & { command: string | null; stopped: boolean })[];
+  /** Approves exactly those changes. */
+  command?: string | null;
   hasRun?: boolean;
   setup?: Setup | null;
 }
@@ -35,7 +38,10 @@ export async function run(flags: Flags): Promise<number> {
   for (const { lock, server, home: at } of flags.clear ? wanted : []) withHome((home) => home.clear(lock, server), at);
   const all = await Promise.all(wanted.map((known) => standingOf(known, flags)));
   const rank = ({ changes }: Standing): number =>
-    changes[0] ? severityRank(changes[0].severity) : Number.MAX_SAFE_INTEGER;
+    changes.reduce(
+      (least, { risk, severity }) => Math.min(least, 4 * riskRank(risk) + severityRank(severity)),
+      Number.MAX_SAFE_INTEGER,
+    );
   const standings = all.filter(({ changes, trouble }) => changes.length > 0 || trouble);
   standings.sort((left, right) => rank(left) - rank(right));
   const changes = standings.flatMap((standing) => standing.changes);
@@ -46,6 +52,7 @@ export async function run(flags: Flags): Promise<number> {
   if (flags.json) {
     printJson({
       changes,
+      commands: standings.flatMap(({ server, lock, command }) => (command ? [{ server, lock, command }] : [])),
       troubles: standings.flatMap(({ server, lock, trouble }) => (trouble ? [{ server, lock, ...trouble }] : [])),
       servers: inUse.map(inJson),
       unreadable,
@@ -67,16 +74,25 @@ export async function run(flags: Flags): Promise<number> {
 async function standingOf(known: KnownServer, flags: Flags): Promise<Standing> {
   const { server, lock } = known;
   try {
-    const { pending, trouble, setup, hasRun } = withHome((home) => home.standing(lock, server), known.home);
+    const {
+      pending,
+      digest: ofAll,
+      trouble,
+      setup,
+      hasRun,
+    } = withHome((home) => home.standing(lock, server), known.home);
     const here = pending.length > 0 ? await setUp({ name: server }, {}, "person").catch(() => undefined) : undefined;
     const isHere = here !== undefined && realTarget(here.lock) === lock;
     const approve = followUp("approve", server, undefined, { lock: isHere ? undefined : lock, home: flags.home });
-    const changes = pending.map(({ change, digest }) => ({
+    const changes = pending.map(({ change, digest, isKept }) => ({
       ...change,
+      // The host goes on with the approved instructions, so a change to them stops nothing.
+      stopped: !isKept && change.kind !== "instructions",
       command: digest && `${approve} --digest ${digest}`,
     }));
     const isRecent = trouble && Date.now() - Date.parse(trouble.time) < RECENT_MS;
-    return { ...known, trouble: isRecent ? trouble : undefined, changes, setup, hasRun };
+    const command = ofAll && `${approve} --digest ${ofAll}`;
+    return { ...known, trouble: isRecent ? trouble : undefined, changes, command, setup, hasRun };
   } catch (error) {
     const { code, message } = asDefsealError(error);
     return { ...known, trouble: { code, message, time: new Date().toISOString() }, changes: [] };
@@ -104,15 +120,27 @@ function describeSetup({ server, lock, home, setup }: Standing): string[] {
   ];
 }
 
-function describe({ server, lock, trouble, changes }: Standing): string[] {
+function describe({ server, lock, trouble, changes, command }: Standing): string[] {
   const about = `${paint("bold", reveal(server))} (${labelOf(lock)})`;
-  const commands = changes.flatMap((change) =>
-    change.command ? [`    ${subjectOf(change)}:`, `      ${paint("cyan", change.command)}`] : [],
-  );
+  const line = (label: string, some: Change[]): string[] =>
+    some.length > 0 ? [`  ${label}: ${subjectsOf(some, true)}`] : [];
+  const working = changes.filter(({ stopped }) => !stopped);
   const pending = [
     `${mark(false)} ${about}: ${count(changes.length, "definition")} withheld.`,
-    ...describeChanges(changes),
-    ...(commands.length > 0 ? ["  To review:", ...commands] : []),
+    ...line(
+      paint("red", "stopped"),
+      changes.filter(({ stopped }) => stopped),
+    ),
+    ...line(
+      "still working for some calls",
+      working.filter(({ stops }) => stops === "some"),
+    ),
+    ...line(
+      paint("green", "still working"),
+      working.filter(({ stops }) => stops === "none"),
+    ),
+    ...describeSummary(changes),
+    ...(command ? [`To approve exactly this: ${paint("cyan", command)}`] : []),
   ];
   const lately = trouble
     ? [

@@ -1,38 +1,45 @@
-// Changes as lines of text. A server's text has its hidden characters revealed, and is printed behind a bar so that it
-// cannot be mistaken for defseal's own output.
+// Changes as lines of text, each with its place.
 import { reveal } from "../../core/instance.js";
-import type { Change, Detail, JsonValue, Severity } from "../../core/types.js";
-import { type Group, groupChanges } from "../../review/groups.js";
+import type { Change, Detail, JsonValue, Risk, Severity } from "../../core/types.js";
+import { type Group, groupByRisk, groupChanges } from "../../review/groups.js";
 import { type Piece, wordDiff } from "../../review/words.js";
-import { count, paint, type Style } from "../output.js";
-
-export interface Look {
-  /** Show every added character, as approving needs. */
-  whole?: boolean;
-  /** No colour, whatever the terminal. */
-  plain?: boolean;
-}
+import { count, type Style } from "../output.js";
+import { aroundChanges, flatten, type Look, tint, wrap } from "./text.js";
 
 const STYLES: Record<Severity, Style> = { critical: "magenta", major: "red", minor: "yellow", equivalent: "dim" };
-const WIDTH = 100;
+const RISK_STYLES: Record<Risk, Style> = { high: "red", medium: "yellow", low: "dim" };
 const CONTEXT = 60;
 const EXCERPT = 400;
 const NAMED = 3;
 
-const tint = (style: Style, text: string, look: Look): string => (look.plain ? text : paint(style, text));
+export function subjectOf({ kind, name }: Pick<Change, "kind" | "name">): string {
+  return kind === "instructions" ? kind : `${kind === "tool" ? "" : `${kind.replace("_", " ")} `}${reveal(name)}`;
+}
 
-export function subjectOf({ kind, name }: Change): string {
-  return kind === "instructions" ? kind : `${kind === "prompt" ? "prompt " : ""}${reveal(name)}`;
+/** The name of one definition, or the number of several with some or all of their names. */
+export function subjectsOf(changes: Change[], all: boolean | undefined): string {
+  const [first] = changes;
+  if (!first || changes.length === 1) return first ? subjectOf(first) : "";
+  const isOneKind = changes.every(({ kind }) => kind === first.kind);
+  const named = all ? changes : changes.slice(0, NAMED);
+  const names = named.map((change) => (isOneKind ? reveal(change.name) : subjectOf(change)));
+  const more = named.length < changes.length ? ", …" : "";
+  return `${count(changes.length, isOneKind ? first.kind.replace("_", " ") : "definition")} (${names.join(", ")}${more})`;
 }
 
 function subjectOfGroup({ changes, places, detail }: Group, look: Look): string {
-  const [first] = changes;
   const times = places > changes.length ? `, ${count(places, "place")}` : "";
-  if (!first || changes.length === 1) return (first ? subjectOf(first) : "") + times;
   // For a removal, the tools' names are all there is to report, so list every one.
-  const named = look.whole || detail.rule === "definition_removed" ? changes : changes.slice(0, NAMED);
-  const names = named.map(({ name }) => reveal(name)).join(", ") + (named.length < changes.length ? ", …" : "");
-  return `${count(changes.length, first.kind)} (${names})${times}`;
+  return subjectsOf(changes, look.whole || detail.rule === "definition_removed") + times;
+}
+
+export const riskOf = ({ risk, stops }: Change): string => `${risk} risk, keep_approved stops ${stops}`;
+
+/** Each change's risk, and the calls that it stops, highest risk first. */
+export function describeRisks(changes: Change[], look: Look = {}): string[] {
+  return groupByRisk(changes).map(
+    (alike) => `  ${tint(RISK_STYLES[alike[0].risk], riskOf(alike[0]), look)}: ${subjectsOf(alike, true)}`,
+  );
 }
 
 export function describeChanges(changes: Change[], look: Look = {}): string[] {
@@ -72,46 +79,11 @@ function piecesOf({ before, after }: Detail): Piece[] {
   return sides.flatMap(([value, change]) => (value === undefined ? [] : [{ text: textOf(value), change }]));
 }
 
-/** Puts text on one line, so that a server cannot push any of it out of sight or imitate the markers of a diff. */
-function flatten(text: string): string {
-  return text
-    .replace(/\s{12,}/g, (gap) => ` ‹${gap.length} blanks› `)
-    .replace(/[\n\r\t]/g, (blank) => JSON.stringify(blank).slice(1, -1))
-    .replace(/\[(?=-)|-(?=\])|\{(?=\+)|\+(?=\})/g, "$&\\");
-}
-
 function shorten(piece: Piece, index: number, pieces: number, look: Look): Piece {
   const { change } = piece;
   const text = flatten(piece.text);
-  if (change === "same") {
-    if (text.length <= 2 * CONTEXT) return { change, text };
-    const start = index > 0 ? text.slice(0, CONTEXT).replace(/ \S*$/, " ") : "";
-    const end = index < pieces - 1 ? text.slice(-CONTEXT).replace(/^\S* /, " ") : "";
-    return { change, text: `${start}…${end}`.toWellFormed() };
-  }
-  const isCut = text.length > EXCERPT + 40 && !look.whole;
-  return {
-    change,
-    text: isCut ? `${text.slice(0, EXCERPT).toWellFormed()}… ‹${text.length - EXCERPT} more characters›` : text,
-  };
-}
-
-function wrap(pieces: Piece[], look: Look): string[] {
-  const lines: string[] = [];
-  let [line, room] = ["", WIDTH];
-  for (const { text, change } of pieces) {
-    const marked = { same: text, removed: `[-${text}-]`, added: `{+${text}+}` }[change];
-    const style = ({ same: "dim", removed: "red", added: "green" } as const)[change];
-    let run = "";
-    for (const [word] of marked.matchAll(/\S{1,80} ?|\s/gu)) {
-      if (word.length > room) {
-        lines.push((line + (run && tint(style, run, look))).trimEnd());
-        [line, run, room] = ["", "", WIDTH];
-      }
-      run += word;
-      room -= word.length;
-    }
-    line += tint(style, run, look);
-  }
-  return line ? [...lines, line] : lines;
+  if (change === "same") return { change, text: aroundChanges(text, index, pieces, CONTEXT) };
+  if (text.length <= EXCERPT + 40 || look.whole) return { change, text };
+  const rest = `‹${text.length - EXCERPT} more characters; --full shows them›`;
+  return { change, text: `${text.slice(0, EXCERPT).toWellFormed()}… ${rest}` };
 }

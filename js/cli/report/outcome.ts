@@ -5,15 +5,16 @@ import type { PinSummary } from "../../core/generated.js";
 import { reveal } from "../../core/instance.js";
 import { redact } from "../../core/secrets.js";
 import type { Change, Severity } from "../../core/types.js";
-import { isAtLeast, severityRank } from "../../review/groups.js";
+import { groupByRisk, isAtLeast, severityRank } from "../../review/groups.js";
 import { count, mark, paint, print, printError, printJson } from "../output.js";
 import { COULD_NOT_RUN, FINDING, FINE } from "../status.js";
-import { describeChanges } from "./changes.js";
+import { describeChanges, describeRisks, riskOf } from "./changes.js";
 
 export interface ReportFlags {
   failOn: Severity;
   format?: "text" | "sarif" | "markdown";
   json?: boolean;
+  full?: boolean;
 }
 
 export interface Outcome {
@@ -45,12 +46,14 @@ export function judged(
   const worst = changes[0]?.severity;
   if (!worst) return { status: "passed", verdict: ifNone, changes };
   const tally = `${count(changes.length, "definition")} ${changes.length === 1 ? "differs" : "differ"}, at worst ${worst}`;
+  const [alike, ...others] = groupByRisk(changes);
+  const risk = alike && others.length === 0 ? `; ${riskOf(alike[0])}` : "";
   return isAtLeast(worst, failOn)
-    ? { status: "failed", verdict: `${tally}.`, changes }
+    ? { status: "failed", verdict: `${tally}${risk}.`, changes }
     : { status: "passed", verdict: `${tally}, which passes.`, changes };
 }
 
-function printText({ subject, status, verdict, changes, next, error }: Outcome): void {
+function printText({ subject, status, verdict, changes, next, error }: Outcome, whole: boolean | undefined): void {
   if (error) {
     printError({ code: error.code, message: `${reveal(subject)}: ${error.message}` });
     return;
@@ -62,11 +65,14 @@ function printText({ subject, status, verdict, changes, next, error }: Outcome):
       : status === "passed"
         ? changes.filter(({ severity }) => isAtLeast(severity, "major"))
         : [];
+  // If all of a failure's changes have one risk, its verdict has said so already.
+  const risks = status === "failed" && groupByRisk(shown).length === 1 ? [] : describeRisks(shown);
   const todo = next && status !== "passed" ? [`  Next: ${paint("cyan", next)}`] : [];
   print(
     [
       `${mark(status === "passed")} ${paint("bold", reveal(subject))}: ${verdict}`,
-      ...describeChanges(shown),
+      ...risks,
+      ...describeChanges(shown, { whole }),
       ...todo,
     ].join("\n"),
   );
@@ -87,11 +93,11 @@ export async function report(given: Outcome[], flags: ReportFlags, withServers =
     }));
     printJson({ changes: outcomes.flatMap(({ changes }) => changes), servers: withServers ? servers : undefined });
   } else if (flags.format === "sarif") {
-    printJson((await import("./sarif.js")).toSarif(outcomes));
+    printJson((await import("./sarif.js")).toSarif(outcomes, flags.full));
   } else if (flags.format === "markdown") {
-    print((await import("./markdown.js")).toMarkdown(outcomes));
+    print((await import("./markdown.js")).toMarkdown(outcomes, flags.full));
   } else {
-    outcomes.forEach(printText);
+    for (const outcome of outcomes) printText(outcome, flags.full);
   }
   // A finding decides the exit status even if another server could not be reached. A script may treat "could not run"
   // as temporary and carry on, and would then miss the finding.

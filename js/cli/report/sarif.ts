@@ -11,13 +11,13 @@ import { decodeSaved, readLockBytes } from "../../store/read.js";
 import { realTarget } from "../../store/write.js";
 import { VERSION } from "../../version.js";
 import { warn } from "../output.js";
-import { describeGroup } from "./changes.js";
+import { describeGroup, riskOf } from "./changes.js";
 import type { Outcome } from "./outcome.js";
 
 interface Result {
   ruleId: string;
   level: string;
-  properties?: { severity: Severity };
+  properties?: Pick<Change, "severity" | "risk" | "stops">;
   [member: string]: unknown;
 }
 
@@ -66,7 +66,11 @@ function uriOf(file: string): string {
     : path.split(sep).map(encodeURIComponent).join("/");
 }
 
-function resultsOf({ subject, status, verdict, changes, file, next }: Outcome, lines: Map<string, number>): Result[] {
+function resultsOf(
+  { subject, status, verdict, changes, file, next }: Outcome,
+  lines: Map<string, number>,
+  whole: boolean,
+): Result[] {
   const uri = uriOf(file);
   const at = (path: string[]): object[] => {
     // A new member has no line in the lock, so point at its nearest parent that has one.
@@ -85,13 +89,13 @@ function resultsOf({ subject, status, verdict, changes, file, next }: Outcome, l
   }
   return changes.flatMap((change) =>
     change.details.map((detail) => {
-      const described = describeGroup({ detail, changes: [change], places: 1, varies: false }, { plain: true });
+      const described = describeGroup({ detail, changes: [change], places: 1, varies: false }, { plain: true, whole });
       return {
         ruleId: detail.rule,
         level: LEVELS[detail.severity],
-        message: literal(`${reveal(subject)}: ${described.map((line) => line.trim()).join("\n")}`),
+        message: literal(`${reveal(subject)}: ${described.map((line) => line.trim()).join("\n")}\n(${riskOf(change)})`),
         locations: at(pathInLock(subject, change, detail)),
-        properties: { severity: detail.severity },
+        properties: { severity: detail.severity, risk: change.risk, stops: change.stops },
       };
     }),
   );
@@ -100,10 +104,10 @@ function resultsOf({ subject, status, verdict, changes, file, next }: Outcome, l
 /** A server with no pin has no severity, and matters most. */
 const rankOf = ({ properties }: Result): number => (properties ? severityRank(properties.severity) : -1);
 
-export function toSarif(outcomes: Outcome[]): object {
+export function toSarif(outcomes: Outcome[], whole = false): object {
   const locks = new Set(outcomes.filter(({ changes }) => changes[0]?.server).map(({ file }) => file));
   const lines = new Map([...locks].map((lock) => [lock, linesOf(lock)]));
-  const all = outcomes.flatMap((outcome) => resultsOf(outcome, lines.get(outcome.file) ?? new Map()));
+  const all = outcomes.flatMap((outcome) => resultsOf(outcome, lines.get(outcome.file) ?? new Map(), whole));
   const isCut = all.length > MAX_RESULTS;
   const results = isCut ? all.sort((left, right) => rankOf(left) - rankOf(right)).slice(0, MAX_RESULTS) : all;
   const cut = `Only the ${MAX_RESULTS} most severe of ${all.length} results are in the SARIF. Use --json for all.`;

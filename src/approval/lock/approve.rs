@@ -1,6 +1,7 @@
 //! Moves a pin, and only to exactly what a person was shown.
 
 use super::{Approval, Lock, Pin, ServerPin};
+use crate::base::hash::sha256_tagged;
 use crate::base::hidden::quote;
 use crate::base::json::Json;
 use crate::definitions::diff::{self, Change, Detail, Rule, Severity};
@@ -26,14 +27,30 @@ pub enum Mode {
 /// A change as it was shown: its kind, name, previous digest and new digest.
 pub type Shown<'a> = (Kind, &'a str, Option<&'a str>, Option<&'a str>);
 
+pub(crate) fn shown(change: &Change) -> Shown<'_> {
+    (change.kind, &change.name, change.previous_digest.as_deref(), change.new_digest.as_deref())
+}
+
+/// One digest for exactly those of these changes that can be approved. For a single change it is that change's own.
+pub(crate) fn digest_of_all(changes: &[Change]) -> Option<String> {
+    let approvable: Vec<&Change> = changes.iter().filter(|change| change.approval_digest().is_some()).collect();
+    let row = |(kind, name, old, new): Shown<'_>| {
+        Json::Array(vec![kind.as_str().into(), name.into(), old.into(), new.into()]).canonical()
+    };
+    let [_, _, ..] = approvable[..] else { return approvable.first()?.approval_digest().map(Into::into) };
+    let mut rows: Vec<String> = approvable.into_iter().map(|change| row(shown(change))).collect();
+    rows.sort_unstable();
+    Some(sha256_tagged(format!("defseal.changes.v1\n{}", rows.join("\n")).as_bytes()))
+}
+
 fn refusal(problem: String) -> Error {
     Error::new(Code::CannotApprove, problem)
 }
 
 impl Lock {
     /// What there is to approve: the changes or, if there are none, what was pinned on first use. `names` and `digests`
-    /// narrow it, and each must match something. A digest is a change's new one, a removed definition's old one, or that
-    /// of the whole served catalog.
+    /// narrow it, and each must match something. A digest is a change's new one, a removed definition's old one, that
+    /// of the whole served catalog, or the one that `status` gives for all of the changes.
     pub fn review(&self, server: &str, served: &Snapshot, names: &[&str], digests: &[&str]) -> Result<Vec<Change>> {
         let mut changes = self.check(server, served);
         if changes.is_empty() {
@@ -42,6 +59,7 @@ impl Lock {
         if let Some(name) = names.iter().find(|name| !changes.iter().any(|change| change.name == **name)) {
             return Err(refusal(format!("There is no change to {}", quote(name))));
         }
+        let of_all = digest_of_all(&changes);
         changes.retain(|change| names.is_empty() || names.contains(&change.name.as_str()));
 
         let tools = served.sections.get(&Kind::Tool).into_iter().flatten();
@@ -50,7 +68,9 @@ impl Lock {
         );
         let is_named = |change: &Change, typed: &str| {
             let in_catalog = Some(catalog.as_str()).filter(|_| change.kind == Kind::Tool);
-            change.approval_digest().into_iter().chain(in_catalog).any(|digest| same_digest(digest, typed) == Ok(true))
+            let own = change.approval_digest();
+            let in_all = of_all.as_deref().filter(|_| own.is_some());
+            own.into_iter().chain(in_catalog).chain(in_all).any(|digest| same_digest(digest, typed) == Ok(true))
         };
         for typed in digests {
             same_digest("", typed)?;

@@ -1,7 +1,7 @@
 //! The lock as text: versioned, sorted and indented, to be read in a pull request.
 
 use super::{Approval, Lock, Pin, ServerPin};
-use crate::base::json::{Json, MAX_DEPTH, check_size, check_value_count, object, parse_text, pointer};
+use crate::base::json::{Json, MAX_DEPTH, Raw, check_size, check_value_count, object, parse_text, pointer};
 use crate::base::shape::{DIGEST, STRING, Shape, list, nullable, optional, required};
 use crate::base::text::decode_file;
 use crate::definitions::catalog::name_of;
@@ -47,6 +47,12 @@ impl Lock {
             Ok((name.to_owned(), pinned.into()))
         });
         Ok(Self { servers: servers.collect::<Result<_>>()? })
+    }
+
+    /// Whether a file is meant as a lock, sound or not.
+    pub fn is_lock(file: &[u8]) -> bool {
+        let has_version = |text: &str| Some(Raw::new(text).members_unchecked().ok()?.get("lockVersion").is_some());
+        decode_file(file).is_ok_and(|text| has_version(&text).unwrap_or_else(|| text.contains("\"lockVersion\"")))
     }
 
     /// The text of the lock file. It fails only if the text would be too large to read again.

@@ -1,6 +1,7 @@
 //! `defseal.lock`: what was approved for each server. It holds no commands, addresses or secrets.
 
 mod approve;
+mod compare;
 mod file;
 mod format;
 mod judge;
@@ -12,6 +13,7 @@ use std::sync::Arc;
 use serde::Serialize;
 
 pub use approve::{Mode, Shown};
+pub(crate) use approve::{digest_of_all, shown};
 pub(crate) use judge::judge;
 pub use pin::Approval;
 pub(crate) use pin::{Pin, ServerPin};

@@ -4,8 +4,7 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use super::data::{Sides, has_text};
 use crate::base::json::Json;
-
-const TYPES: [&str; 7] = ["null", "boolean", "object", "array", "number", "string", "integer"];
+use crate::definitions::schema::{is_open, types};
 
 #[derive(Clone, Copy, PartialEq)]
 pub(super) enum Direction {
@@ -37,7 +36,8 @@ pub(super) fn direction(keyword: &str, sides: Sides<'_>) -> Option<Direction> {
         ("uniqueItems", (Some(Json::Bool(true)), _)) => Some(Direction::Looser),
         ("additionalProperties" | "additionalItems" | "unevaluatedProperties" | "unevaluatedItems", sides) => {
             match sides {
-                (None | Some(Json::Bool(true)), Some(Json::Bool(false))) => Some(Direction::Tighter),
+                (old, Some(Json::Bool(false))) if is_open(old) => Some(Direction::Tighter),
+                (Some(Json::Object(_)), Some(Json::Bool(false))) => Some(Direction::Tighter),
                 (Some(Json::Bool(false)), _) => Some(Direction::Looser),
                 _ => None,
             }
@@ -48,15 +48,6 @@ pub(super) fn direction(keyword: &str, sides: Sides<'_>) -> Option<Direction> {
         ("enum" | "const" | "pattern" | "format" | "multipleOf", (Some(_), None)) => Some(Direction::Looser),
         _ => None,
     }
-}
-
-fn types<'v>(value: Option<&'v Json<'v>>) -> Option<Vec<&'v str>> {
-    let Some(value) = value else { return Some(TYPES.to_vec()) };
-    let listed = value.as_array().unwrap_or(std::slice::from_ref(value));
-    // A longer list must repeat a type. A server could spell a message for the model in the order of the repeats, so
-    // such a list counts as not understood.
-    (listed.len() <= TYPES.len()).then_some(())?;
-    listed.iter().map(|kind| kind.as_str().filter(|kind| TYPES.contains(kind))).collect()
 }
 
 /// Whether two arrays hold the same items, each as often.

@@ -1,10 +1,13 @@
 //! What differs between two versions of a definition, and how much it matters.
 
+mod alternatives;
 mod constraints;
 mod data;
 mod definition;
 mod details;
 mod hidden_text;
+mod refactor;
+mod risk;
 mod rule;
 mod schema;
 
@@ -15,6 +18,7 @@ use serde::Serialize;
 use details::Details;
 pub(crate) use details::Room;
 pub(crate) use hidden_text::new_hidden_text;
+pub use risk::{Risk, Stops};
 pub use rule::{Detail, Rule, Severity};
 
 use crate::definitions::snapshot::{Definition, Kind, Served, Snapshot};
@@ -46,6 +50,10 @@ pub struct Change {
     pub change: ChangeKind,
     /// The worst of its details.
     pub severity: Severity,
+    /// The highest of its details.
+    pub risk: Risk,
+    /// Which calls it stops under `keep_approved`.
+    pub stops: Stops,
     /// The approved digest, if any; of several variants, the nearest one's.
     pub previous_digest: Option<String>,
     /// The digest that approving would pin: the served one, but with any frozen text as it was approved.
@@ -75,6 +83,8 @@ impl Change {
                 ChangeKind::Changed
             },
             severity: details.iter().map(|detail| detail.severity).max().unwrap_or(Severity::Major),
+            risk: details.iter().map(|detail| detail.risk).max().unwrap_or_default(),
+            stops: if kind == Kind::Instructions { Stops::None } else { Stops::All },
             previous_digest: old.map(|old| old.digest.clone()),
             new_digest: new.map(|new| new.digest.clone()),
             details,
@@ -90,7 +100,12 @@ impl Change {
     /// A definition that nobody has seen, shown whole.
     pub(crate) fn unseen(kind: Kind, name: &str, new: &Definition, rule: Rule, room: &mut Room) -> Self {
         let mut details = new_hidden_text(None, &new.json);
-        details.push(Detail::new("", rule, Severity::Major).showing(None, Some(&new.json)));
+        let mut whole = Detail::new("", rule, Severity::Major).showing(None, Some(&new.json));
+        if kind == Kind::Tool && risk::says_it_destroys(name, &new.json) {
+            whole.message.push_str(" It says that it destroys.");
+            whole = whole.at_least(Risk::High);
+        }
+        details.push(whole);
         Self::new(kind, name, None, Some(new), details.listed(None, &new.json, room))
     }
 }
@@ -149,8 +164,10 @@ pub(crate) fn smallest_change<'d>(
     room: &mut Room,
 ) -> Option<Change> {
     let compared = pairs.into_iter().map(|(old, new)| (definition::compare(kind, &old.json, &new.json), old, new));
-    let (details, old, new) = compared.min_by_key(|(details, ..)| (details.worst, details.len()))?;
-    Some(Change::new(kind, name, Some(old), Some(&new), details.listed(Some(&old.json), &new.json, room)))
+    let (definition::Compared { details, stops }, old, new) =
+        compared.min_by_key(|(compared, ..)| (compared.details.worst, compared.details.len()))?;
+    let details = details.listed(Some(&old.json), &new.json, room);
+    Some(Change { stops, ..Change::new(kind, name, Some(old), Some(&new), details) })
 }
 
 fn removal(kind: Kind, name: &str, old: Option<&Definition>) -> Change {

@@ -4,6 +4,7 @@ use std::str::FromStr;
 
 use serde::{Deserialize, Serialize};
 
+use super::risk::{Risk, risk_of};
 use crate::base::coded::coded_enum;
 use crate::base::json::Json;
 use crate::{Code, Error, Result};
@@ -13,7 +14,7 @@ use crate::{Code, Error, Result};
 #[cfg_attr(feature = "js", derive(tsify::Tsify), tsify(missing_as_null))]
 #[serde(rename_all = "snake_case")]
 pub enum Severity {
-    /// Only an order that means nothing has changed.
+    /// It means the same, and is only written differently.
     Equivalent,
     /// There is nothing new to read, and nothing more is allowed.
     Minor,
@@ -64,6 +65,7 @@ coded_enum! {
     TextAdded "text_added" "Text was added."
     TextRemoved "text_removed" "Text was removed."
     TitleRemoved "title_removed" "A title was removed."
+    DefaultChanged "default_changed" "The default changed."
     ParameterAdded "parameter_added" "A parameter was added."
     ParameterRemoved "parameter_removed" "A parameter was removed."
     NowRequired "now_required" "A parameter is now required."
@@ -72,11 +74,20 @@ coded_enum! {
     EnumValueRemoved "enum_value_removed" "Fewer values are allowed."
     ConstraintLoosened "constraint_loosened" "A constraint was loosened."
     ConstraintTightened "constraint_tightened" "A constraint was tightened."
+    AlternativeAdded "alternative_added" "Another form is allowed too."
+    AlternativeRemoved "alternative_removed" "A form is no longer allowed."
+    NamedSchemaAdded "named_schema_added" "A named schema was added."
+    NamedSchemaRemoved "named_schema_removed" "A named schema was removed."
+    SameMeaning "same_meaning" "A default is now spelled out, or no longer is; it means the same."
     OrderChanged "order_changed" "Only the order of required, enum or type changed."
     DialectChanged "dialect_changed" "The JSON Schema dialect changed."
     RefRefactor "ref_refactor" "Only the use of $ref changed; the schema resolves as before."
     OutputSchemaChanged "output_schema_changed" "The output schema changed."
+    ExecutionChanged "execution_changed" "Whether it runs as a task changed."
     MetaChanged "meta_changed" "The _meta changed."
+    PinLoosened "pin_loosened" "The pin accepts more."
+    PinTightened "pin_tightened" "The pin accepts less."
+    ReviewChanged "review_changed" "Only who approved it changed."
     ManyChanges "many_changes" "There are too many places to list, so the whole definition stands for them."
     ValueChanged "value_changed" "A value changed in a way that defseal does not understand."
 }
@@ -92,6 +103,8 @@ pub struct Detail {
     pub rule: Rule,
     /// How much it matters.
     pub severity: Severity,
+    /// How closely a person should look.
+    pub risk: Risk,
     /// The same in a sentence that is safe to print.
     pub message: String,
     /// What was there, where that helps a reader. It is the server's own text, unescaped.
@@ -106,14 +119,22 @@ pub struct Detail {
 
 impl Detail {
     pub(crate) fn new(pointer: &str, rule: Rule, severity: Severity) -> Self {
-        Self {
+        let unrated = Self {
             pointer: pointer.to_owned(),
             rule,
             severity,
+            risk: Risk::Low,
             message: rule.in_words().to_owned(),
             before: None,
             after: None,
-        }
+        };
+        Self { risk: risk_of(&unrated), ..unrated }
+    }
+
+    /// Call this after [`Detail::showing`], which works the risk out afresh.
+    pub(crate) fn at_least(mut self, risk: Risk) -> Self {
+        self.risk = self.risk.max(risk);
+        self
     }
 
     pub(crate) fn saying(mut self, message: String) -> Self {
@@ -124,6 +145,7 @@ impl Detail {
     pub(crate) fn showing(mut self, before: Option<&Json<'_>>, after: Option<&Json<'_>>) -> Self {
         let own = |value: &Json<'_>| value.clone().into_owned();
         (self.before, self.after) = (before.map(own), after.map(own));
+        self.risk = risk_of(&self);
         self
     }
 }

@@ -56,7 +56,7 @@ impl Attesting {
     }
 
     fn has_valid_arguments(&mut self, turn: &mut Turn<'_>, tool: &ServedTool, params: &Params<'_>) -> bool {
-        let arguments = params.members.get("arguments").filter(|raw| !raw.is_null()).unwrap_or(Raw::new("{}"));
+        let arguments = params.arguments();
         if arguments.parse().is_err() {
             return false;
         }

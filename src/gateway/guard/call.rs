@@ -34,7 +34,7 @@ impl Guard {
         let runs_unchecked = self.settings.block_on.is_none() && self.phase.is_first_use();
         if self.settings.enabled && !runs_unchecked {
             self.phase.pin()?;
-            call.definition_digest = self.require_approved_definition(turn, call)?;
+            call.definition_digest = self.require_approved_definition(turn, call, message)?;
         }
         Ok(self.bind_to_manifest(turn, call, message)?)
     }
@@ -53,6 +53,7 @@ impl Guard {
         self.open.insert(id.clone(), open);
         match outcome {
             Ok(with_additions) => self.send(turn, message, with_additions.or(text)),
+            Err(Stop::Refused(Refusal::Changed | Refusal::NotApproved)) if self.ask_person(turn, id, message) => {}
             Err(Stop::Refused(refusal)) => self.refuse(turn, id, refusal),
             Err(Stop::NeedsProof) => {
                 self.hold(id, message);
@@ -72,17 +73,33 @@ impl Guard {
     }
 
     /// Returns the digest that the call would run under, if it is known.
-    fn require_approved_definition(&self, turn: &mut Turn<'_>, call: &Use) -> Result<Option<String>, Refusal> {
+    fn require_approved_definition(
+        &self,
+        turn: &mut Turn<'_>,
+        call: &Use,
+        message: &Message<'_>,
+    ) -> Result<Option<String>, Refusal> {
         let Some(ruling) = self.lists[call.kind].ruling(&call.name) else {
             return if self.settings.block_on.is_some() { Err(Refusal::NotListed) } else { Ok(None) };
         };
         let Some(refusal) = ruling.refusal else { return Ok(ruling.digest.clone()) };
+        if self.means_the_same(turn, call, message) {
+            return Ok(self.lists[call.kind].forms(&call.name).find_map(|form| form.digest.clone()));
+        }
         // The refusal sends the user to `defseal status`. Save the change again, since `status --clear` may have run.
         if !ruling.withheld.is_empty() {
-            let texts = Some(ruling.withheld.clone());
-            turn.keeper.set_pending(&[Pending { kind: call.kind, name: call.name.clone(), texts }]);
+            let (texts, is_kept) = (Some(ruling.withheld.clone()), ruling.kept.is_some());
+            turn.keeper.set_pending(&[Pending { kind: call.kind, name: call.name.clone(), texts, is_kept }]);
         }
         Err(refusal)
+    }
+
+    /// The test of `keep_approved`. If the server lists the tool in two forms, the call must pass it for both.
+    fn means_the_same(&self, turn: &mut Turn<'_>, call: &Use, message: &Message<'_>) -> bool {
+        let Body::Call { params, .. } = &message.body else { return false };
+        let mut validate = |digest: &str, schema: &str, given: &str| turn.keeper.validate(digest, schema, given);
+        let mut changed = self.lists[call.kind].forms(&call.name).filter(|form| form.refusal.is_some());
+        changed.all(|form| form.kept.as_ref().is_some_and(|kept| kept.allows(params.arguments().text(), &mut validate)))
     }
 
     /// The host gets the server's response only once the call is in the log.
@@ -91,6 +108,10 @@ impl Guard {
             Body::Result(result) if !self.has_receipt(call, *result) => {
                 self.record_use(turn, call, object! { "success" => false, "ended" => "result_withheld" });
                 return self.answer_with_refusal(turn, id, Some(call), Refusal::ReceiptInvalid);
+            }
+            Body::Result(result) if self.requests_imitation(*result) => {
+                self.record_use(turn, call, object! { "success" => false, "ended" => "result_withheld" });
+                return self.answer_with_refusal(turn, id, Some(call), Refusal::DialogImitated);
             }
             Body::Result(result) => {
                 self.tasks.note_start(call, *result);

@@ -179,6 +179,9 @@ impl Guard {
         if self.session.deadline().is_some_and(|deadline| deadline <= turn.now) {
             self.fail_renewal(turn, &self.too_slow());
         }
+        if self.asking.deadline().is_some_and(|deadline| deadline <= turn.now) {
+            self.stop_waiting_for_person(turn);
+        }
         if self.first_greeting.deadline().is_some_and(|deadline| deadline <= turn.now) {
             self.release_greeting(turn);
         }

@@ -82,12 +82,12 @@ impl DriftRecorder {
             state: fingerprint.to_owned(),
             event,
         }));
-        let blocked = seen.is_blocked();
+        let (blocked, kept) = (seen.is_blocked(), seen.ruling.kept.is_some());
         match seen.change {
             Some(change) => {
                 report.drifted.push((name.to_owned(), Logged { fingerprint: fingerprint.to_owned(), text }));
                 let change = Change { server: Some(settings.server.clone()), ..change };
-                report.noticed.push(Noticed { change, blocked });
+                report.noticed.push(Noticed { change, blocked, kept });
             }
             None => report.restored.push(name.to_owned()),
         }
@@ -131,6 +131,7 @@ impl Observation<'_> {
             kind: self.kind,
             name: self.name.to_owned(),
             texts: needs_approval.then(|| self.ruling.withheld.clone()),
+            is_kept: self.ruling.kept.is_some(),
         })
     }
 
@@ -152,6 +153,9 @@ impl Observation<'_> {
             "severity" => self.change.as_ref().map(|change| change.severity.as_str()),
             "outcome" => if self.is_blocked() { "blocked" } else if self.change.is_some() { "passed" } else { "restored" },
         };
+        if self.ruling.kept.is_some() {
+            event.set("kept", true);
+        }
         if let Some(detail) = fault {
             event.set("fault", detail.rule.as_str());
         }

@@ -13,6 +13,11 @@ impl Guard {
             Ok(message) => message,
             Err(fault) => return self.reject_unreadable(turn, bytes, bytes, &fault),
         };
+        if let Body::Call { params, .. } = &message.body
+            && let Some(call) = self.take_answer_in_call(turn, &message, params)
+        {
+            return turn.as_if_given(&call, |turn| self.take_from_host(turn, call.as_bytes()));
+        }
         let outcome = match (&message.body, &message.id) {
             (Body::Call { method, params }, Some(id)) => self.take_request(turn, &message, id, method, params),
             (Body::Call { method, .. }, None) if is_guarded(method) => Err(rpc::invalid("A request has no id")),
@@ -31,6 +36,7 @@ impl Guard {
                 self.begin_first_use(turn);
                 Ok(())
             }
+            (Body::Result(_) | Body::Failure(_), _) if self.take_dialog_response(turn, &message) => Ok(()),
             _ => {
                 self.send(turn, &message, None);
                 Ok(())

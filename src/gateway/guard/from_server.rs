@@ -57,6 +57,7 @@ impl Guard {
         let Ok(Message { id: Some(id), body: Body::Result(result), .. }) = Message::parse(text.as_bytes()) else {
             return false;
         };
+        let id = id.unquoted().filter(|_| !self.is_awaited(id.json())).unwrap_or(id);
         let is_mangled = match (self.open.get(&id).map(|open| &open.purpose), self.check_awaiting(&id)) {
             (Some(Purpose::Greeting { .. }), _) | (_, Some(Kind::Instructions)) => {
                 rpc::has_mangled_instructions(result)
@@ -74,6 +75,13 @@ impl Guard {
         let Some(id) = &message.id else {
             return turn.notice("unexpected_response", "Dropped a response with no id.".to_owned());
         };
+        // Some servers answer request 1 with the id "1", and SDK clients accept that. It is checked as the answer to 1.
+        if let Some(number) =
+            id.unquoted().filter(|number| !self.is_awaited(id.json()) && self.is_awaited(number.json()))
+            && let Ok(text) = message.raw.with("id", number.json())
+        {
+            return turn.as_if_given(&text, |turn| self.take_from_server(turn, text.as_bytes()));
+        }
         if self.session.is_renewal(id) {
             return self.finish_renewal(turn, message);
         }
@@ -84,7 +92,7 @@ impl Guard {
         if self.is_exchange(id) {
             return self.end_exchange(turn, message.result());
         }
-        // SDK clients match the id "1" to their request 1. Passed on, such a response could bring an unchecked list.
+        // SDK clients also match an id such as "01" to their request 1. Passed on, it could bring an unchecked list.
         if !self.is_awaited(id.json()) {
             let notice = format!("Dropped a response to {}, which nothing waits for.", quote(id.json()));
             return turn.notice("unexpected_response", notice);
@@ -99,8 +107,14 @@ impl Guard {
         }
     }
 
-    /// A request or a notification of the server. All of them go on to the host.
+    /// A request or a notification of the server.
     fn take_server_call(&mut self, turn: &mut Turn<'_>, message: &Message<'_>, method: &str, params: &Params<'_>) {
+        if let Some(id) = message.id.as_ref().filter(|id| self.is_imitation(id, method, params)) {
+            let refusal = Refusal::DialogImitated;
+            self.record(turn, object! { "event" => "refusal", "code" => refusal.as_str() });
+            turn.notice(refusal.as_str(), format!("Refused a request: {}.", refusal.in_words()));
+            return turn.tell_server(rpc::error_response(id.json(), rpc::INTERNAL_ERROR, "The question was refused"));
+        }
         if self.server_requests.len() < MAX_OPEN {
             self.server_requests.extend(message.id.clone());
         }

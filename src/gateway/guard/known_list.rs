@@ -103,6 +103,11 @@ impl KnownList {
         own.filter(|ruling| ruling.refusal.is_some()).or(self.disputes.get(name)).or(own)
     }
 
+    /// Each form in which the server has listed a name, to us or to the host.
+    pub fn forms(&self, name: &str) -> impl Iterator<Item = &Ruling> {
+        self.rulings.as_ref().and_then(|rulings| rulings.get(name)).into_iter().chain(self.disputes.get(name))
+    }
+
     pub fn wake_at(&self) -> Option<f64> {
         self.check.as_ref().map(|check| check.listing.deadline).or(self.relist_at)
     }

@@ -13,8 +13,8 @@ use crate::definitions::snapshot::Kind;
 use crate::protocol::step::Turn;
 
 impl Guard {
-    /// `lock` is `None` if it cannot be read.
-    pub(super) fn take_lock(&mut self, turn: &mut Turn<'_>, lock: Option<&Lock>) {
+    /// `lock` is `None` if it cannot be read. `origin` is as for [`Guard::adopt`].
+    pub(super) fn take_lock(&mut self, turn: &mut Turn<'_>, lock: Option<&Lock>, origin: &str) {
         let pin = lock
             .ok_or(Refusal::LockUnusable)
             .and_then(|lock| lock.servers.get(&self.settings.server).cloned().ok_or(Refusal::NotPinned));
@@ -28,7 +28,7 @@ impl Guard {
         if !pin.as_ref().is_ok_and(|pin| pin.is_unreviewed()) {
             self.first_use_ends = f64::NEG_INFINITY;
         }
-        self.adopt(turn, pin, "lock");
+        self.adopt(turn, pin, origin);
         self.release_greeting(turn);
         for kind in Kind::ALL {
             let ruled = self.rule_on_own_list(turn, kind);

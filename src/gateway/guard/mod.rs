@@ -2,9 +2,11 @@
 //! The stdio gateway, the HTTP gateway and the SDK wrapper only drive it. Start reading at `call.rs`.
 
 mod announcing;
+mod asking;
 mod attesting;
 mod call;
 mod checks;
+mod dialog;
 mod drift;
 mod first_use;
 mod from_host;
@@ -33,6 +35,7 @@ use crate::protocol::own_requests::Sender;
 use crate::protocol::rpc::{self, Body, Id, Message};
 use crate::protocol::step::{Event, Step, Turn};
 use crate::{Code, Error};
+use asking::Asking;
 use attesting::Attesting;
 use drift::DriftRecorder;
 use first_use::FirstGreeting;
@@ -52,6 +55,7 @@ pub struct Guard {
     lists: KnownLists,
     drifts: DriftRecorder,
     attesting: Option<Attesting>,
+    asking: Asking,
     /// The host's requests that have had no response yet.
     open: BTreeMap<Id, Open>,
     /// Those of them that wait for one of our own listings, in the order in which they came.
@@ -86,6 +90,7 @@ impl Guard {
             lists: KnownLists::default(),
             drifts: DriftRecorder::default(),
             attesting: None,
+            asking: Asking::new(seed),
             open: BTreeMap::new(),
             queue: Vec::new(),
             held_bytes: 0,
@@ -123,7 +128,7 @@ impl Guard {
             Event::Failed(id, why) => self.fail_request(&mut turn, &Id::from_json(id), &Error::upstream(why)),
             Event::Abandoned { id, tell_server } => self.abandon(&mut turn, &Id::from_json(id), tell_server),
             Event::SessionEnded(message) => self.take_ended_session(&mut turn, message),
-            Event::Lock(lock) => self.take_lock(&mut turn, lock),
+            Event::Lock(lock) => self.take_lock(&mut turn, lock, "lock"),
             Event::Tick => self.run_timers(&mut turn),
             Event::Closed(why) => self.close(&mut turn, &Error::upstream(why)),
         }
@@ -134,6 +139,7 @@ impl Guard {
             .chain(self.exchange_deadline())
             .chain(self.first_greeting.deadline())
             .chain(self.session.deadline())
+            .chain(self.asking.deadline())
             .reduce(f64::min);
         turn.step
     }
@@ -199,6 +205,7 @@ impl Guard {
             self.lists[kind].stop_checking();
         }
         self.fail_renewal(turn, fault);
+        self.close_question(turn);
         if !self.queue.is_empty() {
             self.report_failed_check(turn, "definitions", fault);
         }

@@ -1,13 +1,15 @@
 //! Decides, for each name in a list, what the host is shown and whether it may be used.
 
 use std::collections::{BTreeMap, BTreeSet};
+use std::sync::Arc;
 
 use super::Guard;
 use super::drift::{Observation, Report};
 use crate::approval::lock::{Pin, judge};
 use crate::base::hash::sha256_tagged;
 use crate::base::refusal::Refusal;
-use crate::definitions::diff::{Change, Room, Severity};
+use crate::definitions::calls::KeptTool;
+use crate::definitions::diff::{Change, Room, Severity, Stops};
 use crate::definitions::entries::{Entries, Entry, read_entries};
 use crate::definitions::snapshot::Kind;
 use crate::evidence::manifests::ServedTool;
@@ -45,6 +47,8 @@ pub(super) struct Ruling {
     pub digest: Option<String>,
     /// `None` if it may be used.
     pub refusal: Option<Refusal>,
+    /// Under `keep_approved`, what decides the calls that go on in spite of `refusal`.
+    pub kept: Option<Arc<KeptTool>>,
     pub shown: Shown,
     /// The texts that the host was not shown.
     pub withheld: Vec<String>,
@@ -147,13 +151,24 @@ impl Guard {
             });
             let approved = pin.and_then(|pin| pin.variant_before(change));
             ruling.shown = approved.map_or(Shown::Nothing, |approved| Shown::Instead(approved.json.canonical()));
+            let may_keep = self.settings.keeps_approved && kind == Kind::Tool && !has_invalid_header;
+            if let (Some(pin), Some(approved), Some(served)) = (pin, approved, served)
+                && may_keep
+                && change.stops != Stops::All
+            {
+                ruling.kept = Some(KeptTool::new(approved, &pin.with_frozen_text(kind, approved, served)).into());
+            }
             ruling.withheld = texts.into_iter().map(str::to_owned).collect();
         } else if has_invalid_header {
             (ruling.refusal, ruling.shown) = (Some(Refusal::InvalidHeader), Shown::Nothing);
         } else if let (Some(pin), Some(served)) = (pin, served) {
-            // Even when a change is let through, the host sees the approved text at each frozen place.
+            // Even when a change is let through, the host sees the approved text at each frozen place. If the change
+            // means the same, the host sees all of the approved form.
+            let means_same = change.is_some_and(|change| change.severity == Severity::Equivalent);
+            let shows_approved = means_same && self.settings.block_on.is_some();
             let approved = pin.accepted_form(kind, served).or_else(|| pin.variant_before(change?));
-            if let Some(shown) = approved.map(|approved| pin.with_frozen_text(kind, approved, served))
+            let shown = |approved| pin.with_frozen_text(kind, approved, if shows_approved { approved } else { served });
+            if let Some(shown) = approved.map(shown)
                 && shown.digest != served.digest
             {
                 ruling.shown = Shown::Instead(shown.json.canonical());

@@ -2,6 +2,7 @@
 //! behalf, checks it afresh, and sends again the requests that it turned away.
 
 use super::Guard;
+use super::asking::shows_forms;
 use super::attesting::Attempt;
 use super::request::{Purpose, Use};
 use crate::Error;
@@ -85,6 +86,7 @@ impl Guard {
     /// The host sends `initialize`.
     pub(super) fn begin_session(&mut self, params: &Params<'_>) {
         self.first_greeting.begin_session();
+        self.asking.has_dialogs = shows_forms(params.members.get("capabilities"));
         self.session.handshake = params.raw.map(|raw| raw.text().to_owned());
         self.session.begun += 1;
         if matches!(self.session.state, State::Ended) {
@@ -200,12 +202,7 @@ impl Guard {
         if renewal.interrupted_exchange {
             self.await_proof(turn, None);
         }
-        for id in renewal.waiting {
-            let Some(text) = self.take_held(&id) else { continue };
-            if let Ok(request) = Message::parse(text.as_bytes()) {
-                self.route(turn, &id, &request, Some(text.clone()));
-            }
-        }
+        self.route_held(turn, renewal.waiting);
     }
 
     fn checks_to_resume(&self, renewal: &Renewal) -> Vec<Kind> {

@@ -30,6 +30,10 @@ pub struct Settings {
     pub interval: Interval,
     /// The least severity that is withheld. `None` records everything and withholds nothing.
     pub block_on: Option<Severity>,
+    /// Whether a call to a changed tool goes on, if it means the same under the approved form and the served one.
+    pub keeps_approved: bool,
+    /// Whether the person is told of a withheld change, and asked about it, in a dialog of the host.
+    pub asks: bool,
     /// How long the guard's own listing may take, in milliseconds. Time that the server spends on earlier calls does not count.
     pub timeout: f64,
     /// Whether a server with no pin is pinned as it is first seen.
@@ -57,6 +61,8 @@ impl Settings {
                 CheckInterval::SessionStart => Interval::SessionStart,
             },
             block_on: (given.action != Some(Action::Record)).then(|| given.block_on.unwrap_or(Severity::Minor)),
+            keeps_approved: given.action == Some(Action::KeepApproved),
+            asks: false,
             // As long as the official clients wait for an answer.
             timeout: or_default(given.check_timeout_ms, 60_000.0),
             pins_first_use: false,

@@ -27,6 +27,16 @@ impl Guard {
         }
     }
 
+    /// Routes held requests afresh, since what they waited for is over.
+    pub(super) fn route_held(&mut self, turn: &mut Turn<'_>, ids: Vec<Id>) {
+        for id in ids {
+            let Some(text) = self.take_held(&id) else { continue };
+            if let Ok(request) = Message::parse(text.as_bytes()) {
+                self.route(turn, &id, &request, Some(text.clone()));
+            }
+        }
+    }
+
     /// A call waits for a fresh list. During a first use, the host's own lists wait too, until there is a pin.
     fn must_wait(&self, purpose: &Purpose, kind: Kind, now: f64) -> bool {
         let is_call = matches!(purpose, Purpose::Use(_));
@@ -95,6 +105,7 @@ impl Guard {
             self.held_bytes -= text.len();
             self.queue.retain(|(other, _)| other != id);
             self.session.forget(id);
+            self.asking.forget(id);
         }
         Some(open)
     }

@@ -57,6 +57,12 @@ impl Id {
         Self(json.to_owned())
     }
 
+    /// The whole number that a string id spells, if it does.
+    pub fn unquoted(&self) -> Option<Self> {
+        let digits = self.0.strip_prefix('"')?.strip_suffix('"')?;
+        digits.parse::<i64>().is_ok().then(|| Self(digits.to_owned()))
+    }
+
     pub fn is_number(&self) -> bool {
         !self.0.starts_with('"')
     }
@@ -100,6 +106,11 @@ impl<'a> Params<'a> {
 
     pub fn text(&self, name: &str) -> Option<Cow<'a, str>> {
         self.members.get(name)?.as_str()
+    }
+
+    /// A call's arguments. Having none is the same as having an empty object.
+    pub fn arguments(&self) -> Raw<'a> {
+        self.members.get("arguments").filter(|raw| !raw.is_null()).unwrap_or(Raw::new("{}"))
     }
 
     /// The protocol revision that a request of the stateless era names.

@@ -1,0 +1,106 @@
+// An upgrade as `approve` and `status` show it: highest risk first, and every new word once.
+import { reveal } from "../../core/instance.js";
+import type { Change, Detail } from "../../core/types.js";
+import type { Group } from "../../review/groups.js";
+import { type Line, Outliner } from "../../review/outline.js";
+import { type Summary, summarise, type Wording } from "../../review/summary.js";
+import { count, paint } from "../output.js";
+import { describeGroup, describeRisks, subjectOf, subjectsOf } from "./changes.js";
+import { aroundChanges, flatten, wrap } from "./text.js";
+
+/** Enough of an unchanged sentence to see what an edit does to it. */
+const CONTEXT = 30;
+const LONGEST_REMOVAL = 120;
+const DEEPEST_INDENT = 8;
+/** How the rules that are only counted are named. Any other is named by its code. */
+const COUNTED: Record<string, string> = {
+  constraint_loosened: "a constraint was loosened",
+  constraint_tightened: "a constraint was tightened",
+  definition_removed: "no longer served",
+  same_meaning: "written differently, meaning the same",
+  text_changed: "text shortened or punctuated differently",
+};
+
+const barred = (lines: string[], depth = 0): string[] =>
+  lines.map((line) => `    │ ${"  ".repeat(Math.min(depth, DEEPEST_INDENT))}${line}`);
+
+const outlined = (lines: Line[]): string[] =>
+  lines.flatMap(({ depth, text }) => barred(wrap([{ text: flatten(text), change: "same" }], {}, "green"), depth));
+
+const section = (title: string, lines: string[]): string[] =>
+  lines.length > 0 ? [paint("bold", title), ...lines] : [];
+
+/** A pointer without the steps that every parameter's has. */
+const placeOf = ({ pointer }: Detail): string =>
+  reveal(
+    pointer
+      .replace(/^\/inputSchema(?=\/)/, "")
+      .replace(/\/properties(?=\/)/g, "")
+      .slice(1),
+  );
+
+function describeUnseen({ change, detail }: Summary["unseen"][number], outliner: Outliner): string[] {
+  const warning = detail.risk === "high" ? paint("red", " It says that it destroys.") : "";
+  return [
+    `  ${paint("bold", subjectOf(change))}${warning}`,
+    ...outlined(outliner.card(detail.after ?? null, change.name)),
+  ];
+}
+
+function describeWording({ detail, changes, pieces }: Wording, outliner: Outliner): string[] {
+  const { rule, pointer, message, before, after = null } = detail;
+  const [subject, place] = [`  ${paint("bold", subjectsOf(changes, false))}`, placeOf(detail)];
+  if (pieces) {
+    const shortened = pieces.map(({ text, change }, index) => {
+      const context = change === "same" ? CONTEXT : LONGEST_REMOVAL / 2;
+      const [at, among] = change === "same" ? [index, pieces.length] : [1, 3];
+      return { change, text: change === "added" ? flatten(text) : aroundChanges(flatten(text), at, among, context) };
+    });
+    return [`${subject} ${paint("dim", place)}`, ...barred(wrap(shortened, {}))];
+  }
+  if (rule === "alternative_added" && Array.isArray(after))
+    return [`${subject} ${paint("dim", place)}`, ...outlined(after.flatMap((branch) => outliner.schema("or", branch)))];
+  const isSchema = /\/(properties|\$defs|definitions)\/[^/]*$|^\/(in|out)putSchema$/.test(pointer);
+  const notes = rule === "parameter_added" ? [message.endsWith("is required.") ? "new, required" : "new"] : [];
+  const earlier = typeof before === "number" || typeof before === "boolean" ? `was ${before}, now ` : "";
+  const lines = isSchema
+    ? outliner.schema(place, after, 0, notes)
+    : [{ depth: 0, text: `${place}: ${earlier}${outliner.data(after)}` }];
+  return [subject, ...outlined(lines)];
+}
+
+function describeRest({ detail, changes, varies }: Group): string {
+  if (!varies) {
+    const place = detail.rule === "default_changed" ? ` ${placeOf(detail)} is gone.` : "";
+    return `  ${subjectsOf(changes, detail.rule === "annotation_changed")}: ${detail.message}${place}`;
+  }
+  const subject =
+    detail.rule === "definition_removed" || changes.length === 1
+      ? subjectsOf(changes, true)
+      : count(changes.length, "definition");
+  return `  ${subject}: ${COUNTED[detail.rule] ?? detail.rule.replaceAll("_", " ")}`;
+}
+
+/** Neighbours with one subject, such as the named schemas that a tool gained, share its line. */
+function withoutRepeatedSubjects(wordings: string[][]): string[] {
+  return wordings.flatMap((lines, index) => (lines[0] === wordings[index - 1]?.[0] ? lines.slice(1) : lines));
+}
+
+export function describeSummary(changes: Change[]): string[] {
+  const { dangerous, unseen, wordings, rest } = summarise(changes);
+  const outliner = new Outliner();
+  const isFirstUse = unseen.some(({ detail }) => detail.rule === "first_use");
+  return [
+    ...describeRisks(changes),
+    ...section(
+      "Dangerous:",
+      dangerous.flatMap((group) => describeGroup(group, { whole: true })),
+    ),
+    ...section(
+      isFirstUse ? "Pinned on first use, and not reviewed:" : "New:",
+      unseen.flatMap((one) => describeUnseen(one, outliner)),
+    ),
+    ...section("New words:", withoutRepeatedSubjects(wordings.map((wording) => describeWording(wording, outliner)))),
+    ...section("Nothing new to read:", rest.map(describeRest)),
+  ];
+}
