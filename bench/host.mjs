@@ -30,11 +30,13 @@ export async function startHost([command = "", ...args]) {
   /** @type {(response: { result?: { isError?: boolean } }) => void} */
   let answered = () => {};
   createInterface({ input: child.stdout }).on("line", (line) => answered(JSON.parse(line)));
-  /** @type {(method: string, params?: object) => Promise<void>} */
+  /** @type {(method: string, params?: object) => Promise<{ isError?: boolean, tools?: object[] }>} */
   const request = (method, params) =>
     new Promise((resolve, reject) => {
       answered = (response) =>
-        response.result && !response.result.isError ? resolve() : reject(new Error(JSON.stringify(response)));
+        response.result && !response.result.isError
+          ? resolve(response.result)
+          : reject(new Error(JSON.stringify(response)));
       child.stdin.write(`${JSON.stringify({ jsonrpc: "2.0", id: id++, method, params })}\n`);
     });
   await request("initialize", {

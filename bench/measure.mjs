@@ -5,7 +5,22 @@ import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { root } from "../scripts/toolchain.mjs";
 
-const CATALOGS = join(process.env.DEFSEAL_TEST_DATA ?? join(root, "../shared"), "catalogs");
+export const DATA = process.env.DEFSEAL_TEST_DATA ?? join(root, "../shared");
+const CATALOGS = join(DATA, "catalogs");
+
+/**
+ * The paths of each real release's catalog and the next one's.
+ * @returns {[string, string][]}
+ */
+export function realUpgrades() {
+  const servers = readdirSync(join(DATA, "releases"), { withFileTypes: true }).filter((entry) => entry.isDirectory());
+  return servers.flatMap(({ name }) => {
+    const paths = readdirSync(join(DATA, "releases", name))
+      .sort()
+      .map((file) => join(DATA, "releases", name, file));
+    return paths.slice(1).map((path, index) => /** @type {[string, string]} */ ([paths[index], path]));
+  });
+}
 
 /** @returns {Map<string, Buffer>} */
 export function realCatalogs() {

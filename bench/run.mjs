@@ -6,6 +6,7 @@ const BENCHMARKS = [
   "start",
   "digests",
   "diff",
+  "quiet",
   "log",
   "gateway",
   "serve",

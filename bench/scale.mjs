@@ -65,7 +65,7 @@ const gateways = await Promise.all(
     startHost([process.execPath, PROGRAM, "run", "s", "--lock", lock, "--", ...serverFor(before)]),
   ),
 );
-const perRequest = async (/** @type {(() => Promise<void>)[]} */ requests) =>
+const perRequest = async (/** @type {(() => Promise<unknown>)[]} */ requests) =>
   (await raceRequests(requests, 5, 2)).map((microseconds) => microseconds / 1000);
 reportGrowth("gateway, a list", "ms", await perRequest(gateways.map(({ list }) => list)));
 reportGrowth(
