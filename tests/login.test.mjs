@@ -1,34 +1,13 @@
 import assert from "node:assert/strict";
-import { chmodSync, readdirSync, statSync } from "node:fs";
+import { hash } from "node:crypto";
+import { chmodSync, readdirSync, readFileSync, statSync } from "node:fs";
+import { request } from "node:http";
+import { join } from "node:path";
 import { test } from "node:test";
-import { finished, freePort, node, PROGRAM, until, workspace } from "./support/harness.mjs";
+import { freePort, node, PROGRAM, root } from "./support/harness.mjs";
 import { hostOn } from "./support/host.mjs";
+import { answer, scene } from "./support/login.mjs";
 import { hostedServer } from "./support/oauth-server.mjs";
-
-async function scene(t) {
-  const space = workspace(t);
-  const hosted = await hostedServer(space);
-  space.write(".mcp.json", { mcpServers: { s: { type: "http", url: hosted.url } } });
-  /** `browse` plays the browser. */
-  async function login(browse = fetch) {
-    const child = space.spawn(node, [PROGRAM, "login", "s", "--no-open", "--json"]);
-    const result = finished(child);
-    let said = "";
-    child.stderr.on("data", (text) => {
-      said += text;
-    });
-    await until(() => /^http.*\n/m.test(said) || child.exitCode !== null);
-    const address = /^http.*/m.exec(said)?.[0];
-    if (address) await browse(new URL(address));
-    return result;
-  }
-  return { space, hosted, login };
-}
-
-function answer({ searchParams }, members) {
-  const query = new URLSearchParams({ state: searchParams.get("state"), ...members });
-  return fetch(`${searchParams.get("redirect_uri")}?${query}`);
-}
 
 function assertSignIn({ status, stdout, stderr }) {
   assert.equal(status, 2);
@@ -147,4 +126,58 @@ test("login opens the browser, gives up in time, and needs an HTTP server", {
   assert.match((await space.run(["login", "s", "--timeout", "30"], { env: { BROWSER } })).stdout, /Signed in to s/);
   assert.match((await space.defseal("login", "s", "--no-open", "--timeout", "0.1")).stderr, /login_failed.*--timeout/);
   assert.match((await space.defseal("login", "s", "--", "server")).stderr, /not an HTTP server/);
+});
+
+test("metadata must name its own issuer and PKCE, and a promised iss must come", async (t) => {
+  const { hosted, login, amendIssuer } = await scene(t);
+  const refusal = async (browse) => (await login(browse)).json.error.message;
+  await amendIssuer({ issuer: "https://other.example" });
+  assert.match(await refusal(), /metadata names another authorization server, https:\/\/other.example, where http:/);
+  for (const code_challenge_methods_supported of [undefined, [], ["plain"]]) {
+    await amendIssuer({ code_challenge_methods_supported });
+    assert.match(await refusal(), /does not list PKCE/);
+  }
+  assert.deepEqual([hosted.clients.size, hosted.asked], [0, []]);
+
+  await amendIssuer({ authorization_response_iss_parameter_supported: true });
+  assert.match(await refusal(), /has no `iss`/);
+  assert.match(await refusal((address) => answer(address, { error: "access_denied" })), /has no `iss`/);
+  assert.deepEqual(hosted.issued, []);
+  const withIssuer = await login(async (address) => {
+    const back = (await fetch(address, { redirect: "manual" })).headers.get("location");
+    await fetch(`${back}&${new URLSearchParams({ iss: new URL("/", hosted.url) })}`);
+  });
+  assert.equal(withIssuer.status, 0, withIssuer.stdout);
+});
+
+test("a sign-in that the release saved is renewed, and replaced", async (t) => {
+  const { space, hosted, login } = await scene(t);
+  const saved = readFileSync(join(root, "tests/released/1/login.json"), "utf8").replaceAll(
+    "ORIGIN",
+    new URL(hosted.url).origin,
+  );
+  space.write(`home/logins/${hash("sha256", hosted.url)}.json`, saved);
+  const { grant, refreshToken } = JSON.parse(saved);
+  hosted.clients.set(grant.clientInformation.client_id, grant.clientInformation);
+  hosted.refresh.add(refreshToken);
+  assert.deepEqual([(await space.defseal("pin", "s")).status, hosted.renewals], [0, 1]);
+  assert.equal((await login()).status, 0);
+});
+
+test("OAuth's requests name defseal and use the proxy", async (t) => {
+  const { space, hosted, login } = await scene(t);
+  const proxied = [];
+  const proxy = await space.serve((incoming, outgoing) => {
+    const { method, headers, url } = incoming;
+    proxied.push(new URL(url).pathname);
+    incoming.pipe(
+      request(url, { method, headers }, (got) => got.pipe(outgoing.writeHead(got.statusCode, got.headers))),
+    );
+  });
+  const HTTP_PROXY = new URL(proxy).origin;
+  const env = { HTTP_PROXY, http_proxy: HTTP_PROXY, NO_PROXY: "", no_proxy: "" };
+  assert.equal((await login(fetch, [], env)).status, 0);
+  for (const path of ["/.well-known/oauth-authorization-server", "/register", "/token"])
+    assert.ok(proxied.includes(path), path);
+  assert.match([...hosted.agents].join(), /^defseal\/[\d.]+$/);
 });

@@ -1,14 +1,18 @@
-// Where OAuth requests may go, and what may be said when one fails.
-
+// Where OAuth requests may go, and how they are sent.
+import * as http from "node:http";
+import * as https from "node:https";
+import type { FetchLike } from "@modelcontextprotocol/client";
 import { DefsealError } from "../core/errors.js";
 import { core, reveal } from "../core/instance.js";
 import { errnoOf } from "../store/read.js";
+import { readBody } from "../transport/body.js";
+import { agentFor, USER_AGENT } from "../transport/proxy.js";
 
 /**
  * Under 10 s, because a refresh holds the turn at the login file, and a process on another machine may take over a turn
  * after 10 s.
  */
-const REQUEST_MS = 8000;
+const REQUEST_SECONDS = 8;
 
 /** The server chooses these addresses. Plain HTTP is only for a sign-in that stays on this machine. */
 export function checkAddress(address: URL, server: URL): void {
@@ -18,22 +22,40 @@ export function checkAddress(address: URL, server: URL): void {
   throw new DefsealError("login_failed", `${problem}. Check the URL, or tell the server's authors.`);
 }
 
-export function fetchFor(server: URL): (address: string | URL, init?: RequestInit) => Promise<Response> {
-  return async (address, init) => {
-    checkAddress(new URL(address), server);
-    return fetch(address, { ...init, redirect: "manual", signal: AbortSignal.timeout(REQUEST_MS) });
+/** A request got no answer. It is a `TypeError`, as with `fetch`, because that is how the SDK tells it from a refusal. */
+export class Unreachable extends TypeError {}
+
+/** Node's own `fetch` takes no agent, so it would not use the proxy that the server's other requests use. */
+export function fetchFor(server: URL): FetchLike {
+  return async (address, { method, headers, body } = {}) => {
+    const url = new URL(address);
+    checkAddress(url, server);
+    const signal = AbortSignal.timeout(REQUEST_SECONDS * 1000);
+    const options = {
+      method,
+      headers: { "user-agent": USER_AGENT, ...Object.fromEntries(new Headers(headers)) },
+      agent: agentFor(url),
+      signal,
+    };
+    try {
+      const answer = await new Promise<http.IncomingMessage>((resolve, reject) => {
+        (url.protocol === "https:" ? https : http)
+          .request(url, options, resolve)
+          .on("error", reject)
+          .end(body?.toString());
+      });
+      return await responseOf(answer);
+    } catch (error) {
+      const cause = signal.aborted ? `no answer in ${REQUEST_SECONDS} s` : (errnoOf(error) ?? "the connection failed");
+      throw new Unreachable(`cannot reach ${url.origin} (${cause})`);
+    } finally {
+      options.agent.destroy();
+    }
   };
 }
 
-/** The `error` member of an OAuth refusal. */
-export function oauthCodeOf(error: unknown): string | undefined {
-  return (error as { errorCode?: string } | undefined)?.errorCode;
-}
-
-/** Never quotes a response's body, which may hold a token. */
-export function reasonOf(error: unknown): string {
-  const code = oauthCodeOf(error);
-  if (code) return `the authorization server answered ${reveal(code)}`;
-  if (!(error instanceof Error) || /Syntax|Zod/.test(error.name)) return "an answer was not valid OAuth";
-  return reveal(errnoOf(error.cause) ?? error.message.slice(0, 200));
+async function responseOf(answer: http.IncomingMessage): Promise<Response> {
+  const body = await readBody(answer);
+  const headers = Object.entries(answer.headers).map(([name, value]): [string, string] => [name, String(value)]);
+  return new Response(body.length > 0 ? new Uint8Array(body) : null, { status: answer.statusCode, headers });
 }

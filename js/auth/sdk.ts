@@ -1,10 +1,19 @@
 // The official SDK's OAuth client. The build replaces this file with a bundle, so the SDK is no dependency.
 export {
-  discoverOAuthServerInfo,
+  checkResourceAllowed,
+  computeScopeUnion,
+  createPrivateKeyJwtAuth,
+  discoverAuthorizationServerMetadata,
+  discoverOAuthProtectedResourceMetadata,
   exchangeAuthorization,
   extractWWWAuthenticateParams,
+  fetchToken,
+  IssuerMismatchError,
+  isStrictScopeSuperset,
+  OAuthError,
+  RegistrationRejectedError,
   refreshAuthorization,
   registerClient,
   startAuthorization,
-} from "@modelcontextprotocol/sdk/client/auth.js";
-export { checkResourceAllowed } from "@modelcontextprotocol/sdk/shared/auth-utils.js";
+  validateAuthorizationResponseIssuer,
+} from "@modelcontextprotocol/client";

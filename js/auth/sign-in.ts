@@ -1,117 +1,102 @@
-// The MCP authorization flow: discovery, registration, and a code with PKCE for this one resource.
-
+// The MCP authorization flow: a token for this one resource, by a code with PKCE or by the client's own credentials.
 import { DefsealError } from "../core/errors.js";
-import { reveal } from "../core/instance.js";
 import { rememberSecret } from "../core/secrets.js";
-import { Endpoint } from "../transport/endpoint.js";
 import type { HttpServer } from "../transport/upstream.js";
-import { listenForRedirect, type Redirect } from "./redirect.js";
-import { checkAddress, fetchFor, reasonOf } from "./requests.js";
+import { checkIssuer, identify, signedAssertion } from "./clients.js";
+import { type Discovery, discover } from "./discovery.js";
+import { cannotSignIn, quote, remedyFor, signInError, USE_A_TOKEN } from "./reasons.js";
+import { listenForRedirect } from "./redirect.js";
+import { checkAddress, fetchFor } from "./requests.js";
+import { scopeToAsk, withOfflineAccess } from "./scopes.js";
 import * as sdk from "./sdk.js";
-import { type Login, loginOf } from "./store.js";
-
-const PROBE_MS = 15_000;
+import { type Grant, type Login, loginOf, type OwnClient } from "./store.js";
+import { tokensForClient } from "./tokens.js";
 
 export interface SignInOptions {
+  /** The last sign-in to this server. Its client and scopes are used again, unless others are given. */
+  saved: Login | undefined;
+  client: OwnClient | undefined;
+  redirectUrl: string | undefined;
+  issuer: string | undefined;
   scope: string | undefined;
   timeoutSeconds: number;
   /** Sends the person to the authorization page. */
   visit(address: URL): void;
 }
 
+/** A grant whose client is not yet known to the authorization server. */
+type Plan = Omit<Grant, "clientInformation"> & { ownClient: OwnClient };
+
 export async function signIn(server: HttpServer, options: SignInOptions): Promise<Login> {
-  const challenge = await challengeOf(server);
   const url = new URL(server.url);
-  const redirect = await listenForRedirect();
+  const last = options.saved?.grant;
+  const ownClient = options.client ?? last?.ownClient ?? {};
+  const isLastClient = ownClient.id !== undefined && ownClient.id === last?.ownClient?.id;
+  // --issuer moves a client to another authorization server only together with that client's flags, never a saved secret.
+  const boundTo = isLastClient && !(options.client && options.issuer) ? last?.issuer : undefined;
   try {
-    return await authorize(url, challenge, redirect, options);
+    const found = await discover(server, options.issuer ?? last?.issuer);
+    for (const expected of [options.issuer, boundTo]) checkIssuer(url, found, expected);
+    const plan: Plan = {
+      ...found,
+      ownClient,
+      scope: scopeToAsk(options.scope, found, options.saved),
+      isScopeChosen: options.scope !== undefined,
+      redirectUrl: options.redirectUrl ?? (!options.client || isLastClient ? last?.redirectUrl : undefined),
+    };
+    if (!ownClient.actsAlone) return await signInWithBrowser(url, plan, options);
+    const grant = { ...plan, clientInformation: { client_id: ownClient.id ?? "", client_secret: ownClient.secret } };
+    return loginOf(grant, await tokensForClient(url, grant));
   } catch (error) {
-    if (error instanceof DefsealError) throw error;
-    const remedy = "Try again, or pass a token with --header 'Authorization: Bearer TOKEN'.";
-    throw new DefsealError("login_failed", `Cannot sign in to ${url.origin}: ${reasonOf(error)}. ${remedy}`);
+    throw signInError(url, error);
+  }
+}
+
+async function signInWithBrowser(url: URL, plan: Plan, options: SignInOptions): Promise<Login> {
+  const { issuer, metadata, resource } = plan;
+  // An authorization server that does not know PKCE ignores it silently, and then a stolen code is enough for a token.
+  if (metadata && !metadata.code_challenge_methods_supported?.includes("S256")) {
+    const reason = `its authorization server, ${quote(issuer)}, does not list PKCE with S256 in code_challenge_methods_supported`;
+    throw cannotSignIn(url, reason, `Tell the server's authors, or ${USE_A_TOKEN}`);
+  }
+  const scope = withOfflineAccess(plan.scope, plan);
+  const redirect = await listenForRedirect(plan.redirectUrl);
+  try {
+    const { url: redirectUrl, state } = redirect;
+    const clientInformation = await identify(url, plan, plan.ownClient, { redirectUrl, scope });
+    const grant = { ...plan, clientInformation };
+    const common = { metadata, clientInformation, resource };
+    const started = await sdk.startAuthorization(issuer, { ...common, scope, redirectUrl, state });
+    checkAddress(started.authorizationUrl, url);
+    options.visit(started.authorizationUrl);
+
+    const answer = await redirect.answer(options.timeoutSeconds);
+    const tokens = await sdk.exchangeAuthorization(issuer, {
+      ...common,
+      authorizationCode: codeIn(answer, plan),
+      iss: answer.get("iss") ?? undefined,
+      codeVerifier: started.codeVerifier,
+      redirectUri: redirectUrl,
+      addClientAuthentication: signedAssertion(grant),
+      fetchFn: fetchFor(url),
+    });
+    return loginOf(grant, tokens);
   } finally {
     redirect.close();
   }
 }
 
-/** What the server says to a caller with no token, if it refuses one. */
-async function challengeOf(server: HttpServer): Promise<string | undefined> {
-  const headers = Object.fromEntries(Object.entries(server.headers).filter(([name]) => !/^authorization$/i.test(name)));
-  const endpoint = new Endpoint({ ...server, headers });
-  try {
-    checkAddress(new URL(server.url), new URL(server.url));
-    const response = await endpoint.request({
-      method: "POST",
-      headers: { "Content-Type": "application/json", Accept: "application/json, text/event-stream" },
-      body: '{"jsonrpc":"2.0","id":0,"method":"ping"}',
-      signal: AbortSignal.timeout(PROBE_MS),
-    });
-    return response.resume().statusCode === 401 ? (response.headers["www-authenticate"] ?? "") : undefined;
-  } catch (error) {
-    throw endpoint.unreachable(error);
-  } finally {
-    endpoint.close();
-  }
-}
-
-async function authorize(
-  url: URL,
-  challenge: string | undefined,
-  redirect: Redirect,
-  options: SignInOptions,
-): Promise<Login> {
-  const fetchFn = fetchFor(url);
-  // The query may hold a key, which is not for the authorization server.
-  const address = url.origin + url.pathname;
-  const asked = sdk.extractWWWAuthenticateParams(
-    new Response(null, { headers: { "WWW-Authenticate": challenge ?? "" } }),
-  );
-  const {
-    authorizationServerUrl: issuer,
-    authorizationServerMetadata: metadata,
-    resourceMetadata,
-  } = await sdk.discoverOAuthServerInfo(address, { resourceMetadataUrl: asked.resourceMetadataUrl, fetchFn });
-  if (challenge === undefined && !metadata) {
-    const remedy = "Use it without signing in, or pass its token with --header.";
-    throw new DefsealError("login_failed", `${url.origin} does not ask for OAuth. ${remedy}`);
-  }
-  const resource = resourceMetadata?.resource ?? address;
-  // Otherwise one server could collect a token that is good at another.
-  if (!sdk.checkResourceAllowed({ requestedResource: address, configuredResource: resource }))
-    throw new Error("it asks for a token that is meant for another server");
-
-  const scope = options.scope ?? asked.scope ?? resourceMetadata?.scopes_supported?.join(" ");
-  const clientMetadata = {
-    client_name: "defseal",
-    application_type: "native",
-    redirect_uris: [redirect.url],
-    grant_types: ["authorization_code", "refresh_token"],
-    response_types: ["code"],
-    token_endpoint_auth_method: "none",
-  };
-  const clientInformation = await sdk.registerClient(issuer, { metadata, clientMetadata, scope, fetchFn });
-  const grant = { issuer, metadata, clientInformation, resource };
-  const { authorizationUrl, codeVerifier } = await sdk.startAuthorization(issuer, {
-    ...grant,
-    scope,
-    redirectUrl: redirect.url,
-    state: redirect.state,
+function codeIn(answer: URLSearchParams, { issuer, metadata }: Pick<Discovery, "issuer" | "metadata">): string {
+  // RFC 9207: neither a code nor a refusal from one authorization server may be taken for another's.
+  sdk.validateAuthorizationResponseIssuer({
+    iss: answer.get("iss") ?? undefined,
+    expectedIssuer: metadata?.issuer ?? issuer,
+    issParameterSupported: metadata?.authorization_response_iss_parameter_supported === true,
   });
-  checkAddress(authorizationUrl, url);
-  options.visit(authorizationUrl);
-
-  const authorizationCode = codeIn(await redirect.answer(options.timeoutSeconds), metadata?.issuer ?? issuer);
-  const exchange = { authorizationCode, codeVerifier, redirectUri: redirect.url, fetchFn };
-  return loginOf(grant, await sdk.exchangeAuthorization(issuer, { ...grant, ...exchange }));
-}
-
-function codeIn(answer: URLSearchParams, issuer: string): string {
-  // RFC 9207: a code from one authorization server must not be handed to another.
-  if ((answer.get("iss") ?? issuer) !== issuer) throw new Error("the answer came from another authorization server");
   const code = answer.get("code");
   if (!code) {
-    const reason = reveal(answer.get("error")?.slice(0, 80) ?? "no code");
-    throw new DefsealError("login_failed", `The sign-in was refused (${reason}). Try again, and allow the access.`);
+    const reason = answer.get("error") ?? "no code";
+    throw new DefsealError("login_failed", `The sign-in was refused (${quote(reason)}). ${remedyFor(reason)}.`);
   }
   rememberSecret(code);
   return code;

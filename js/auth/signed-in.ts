@@ -1,7 +1,7 @@
-// Sends a request with the saved access token, and renews that token when it is due or refused.
+// Sends a request with the saved access token, and renews that token when it is due, refused or too narrow.
 import type { IncomingMessage } from "node:http";
 import type { SendWithHeaders } from "../transport/upstream.js";
-import { type Login, LoginFile } from "./store.js";
+import { isRenewable, type Login, LoginFile } from "./store.js";
 
 const headersOf = (login?: Login): Record<string, string> =>
   login ? { authorization: `Bearer ${login.accessToken}` } : {};
@@ -12,15 +12,30 @@ export async function sendSignedIn(server: URL, send: SendWithHeaders, mayRenew:
   const renew = async (stale: Login): Promise<Login | undefined> =>
     (await import("./renew.js")).renew(file, server, stale);
 
-  let login = file.read();
-  if (!mayRenew || !login?.refreshToken) return send(headersOf(login));
-  const saved = login;
+  const saved = file.read();
+  if (!mayRenew || !saved) return send(headersOf(saved));
   // Renew shortly before expiry. If that fails, try the old token, which may still be valid.
-  if (Date.now() >= (saved.renewAt ?? Infinity)) login = await renew(saved).catch(() => saved);
+  const isDue = isRenewable(saved) && Date.now() >= (saved.renewAt ?? Infinity);
+  let login = isDue ? await renew(saved).catch(() => saved) : saved;
+  let response = await send(headersOf(login));
 
-  const response = await send(headersOf(login));
-  if (response.statusCode !== 401 || !login?.refreshToken) return response;
-  response.resume();
-  const renewed = await renew(login);
-  return renewed && renewed.accessToken !== login.accessToken ? send(headersOf(renewed)) : response;
+  // A request that was refused for its token has not run, so even a tool call can be sent again.
+  async function sendAgainWith(next: Login | undefined): Promise<void> {
+    if (!next || next.accessToken === login?.accessToken) return;
+    response.resume();
+    login = next;
+    response = await send(headersOf(login));
+  }
+
+  if (response.statusCode === 401 && login && isRenewable(login)) {
+    response.resume();
+    await sendAgainWith(await renew(login));
+  }
+  const challenge = response.headers["www-authenticate"];
+  if (response.statusCode === 403 && challenge) {
+    const { stepUp } = await import("./renew.js");
+    // If no wider token can be had, the server's own refusal says best what is missing.
+    await sendAgainWith(await stepUp(file, server, challenge).catch(() => undefined));
+  }
+  return response;
 }

@@ -6,7 +6,7 @@ import type {
   AuthorizationServerMetadata,
   OAuthClientInformationMixed,
   OAuthTokens,
-} from "@modelcontextprotocol/sdk/shared/auth.js";
+} from "@modelcontextprotocol/client";
 import { DefsealError } from "../core/errors.js";
 import { rememberSecret } from "../core/secrets.js";
 import { defsealHome } from "../store/home.js";
@@ -17,12 +17,30 @@ import { makeFolderFor, writeAtomically, writeFailed } from "../store/write.js";
 const LOGIN_VERSION = 1;
 const RENEW_EARLY_SECONDS = 30;
 
+/** What a person has said about the client. With neither `id` nor `metadataUrl`, defseal registers one. */
+export interface OwnClient {
+  id?: string | undefined;
+  secret?: string | undefined;
+  key?: { jwk: Record<string, unknown> & { d?: string }; algorithm: string } | undefined;
+  /** The address of a client ID metadata document. */
+  metadataUrl?: string | undefined;
+  /** Whether it gets tokens for itself, with no person: the client credentials grant. */
+  actsAlone?: boolean | undefined;
+}
+
 /** Who issues the tokens, and to whom. It is fixed at sign-in, so a server cannot redirect a refresh token later. */
 export interface Grant {
   issuer: string;
   metadata: AuthorizationServerMetadata | undefined;
   clientInformation: OAuthClientInformationMixed;
   resource: string;
+  // A file from defseal 0.1.0 has none of the rest.
+  ownClient?: OwnClient;
+  /** What was asked for, apart from an `offline_access` that defseal added. */
+  scope?: string | undefined;
+  isScopeChosen?: boolean;
+  /** Set if a person chose it. */
+  redirectUrl?: string | undefined;
 }
 
 export interface Login {
@@ -31,7 +49,11 @@ export interface Login {
   refreshToken: string | undefined;
   /** In Unix milliseconds. */
   renewAt: number | undefined;
+  /** What the server has since refused requests for. The next sign-in asks for it. */
+  missingScope?: string | undefined;
 }
+
+export const isRenewable = (login: Login): boolean => Boolean(login.refreshToken || login.grant.ownClient?.actsAlone);
 
 export function loginOf(grant: Grant, { access_token, refresh_token, expires_in }: OAuthTokens): Login {
   const seconds = expires_in && expires_in - Math.min(RENEW_EARLY_SECONDS, expires_in / 2);
@@ -40,7 +62,13 @@ export function loginOf(grant: Grant, { access_token, refresh_token, expires_in 
 }
 
 function remembered(login: Login): Login {
-  for (const secret of [login.accessToken, login.refreshToken, login.grant.clientInformation.client_secret]) {
+  const { clientInformation, ownClient } = login.grant;
+  for (const secret of [
+    login.accessToken,
+    login.refreshToken,
+    clientInformation.client_secret,
+    ownClient?.key?.jwk.d,
+  ]) {
     if (secret) rememberSecret(secret, "token");
   }
   return login;

@@ -120,7 +120,14 @@ export const COMMANDS: Definition[] = [
           .option("--config <file>", CONFIG_HELP)
           .option("--scope <scopes>", "what to ask for, separated by spaces (default: what the server names)")
           .option("--timeout <seconds>", "how long to wait for the browser", seconds, 300)
-          .option("--no-open", "only print the address to open"),
+          .option("--no-open", "only print the address to open")
+          .option("--client-id <id>", "a client that you registered; its secret, if any, is in $DEFSEAL_CLIENT_SECRET")
+          .option("--client-secret-file <file>", "read that secret from a file, or - for standard input")
+          .option("--client-key <file>", "the client's private key in PEM, in place of a secret")
+          .option("--client-credentials", "sign in as the client itself, with no browser")
+          .option("--client-metadata-url <url>", "the address of your client ID metadata document")
+          .option("--redirect-url <url>", "the loopback address that the client is registered with")
+          .option("--issuer <url>", "sign in only through this authorization server"),
     ],
     load: async () => ({ run: (await import("./commands/login.js")).login }),
   },
