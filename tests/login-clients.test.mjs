@@ -2,7 +2,7 @@
 import assert from "node:assert/strict";
 import { generateKeyPairSync } from "node:crypto";
 import { test } from "node:test";
-import { freePort, node, PROGRAM } from "./support/harness.mjs";
+import { freePort, node, PROGRAM, until } from "./support/harness.mjs";
 import { hostOn } from "./support/host.mjs";
 import { scene } from "./support/login.mjs";
 import { hostedServer } from "./support/oauth-server.mjs";
@@ -122,7 +122,9 @@ test("after insufficient_scope, the next login asks for the old scopes and the n
     ["admin", ["--scope", "admin"]],
   ]) {
     hosted.needs = { "tools/call": scope };
-    assert.ok((await host.request("tools/call", { name: "a" })).error);
+    const { message } = (await host.request("tools/call", { name: "a" })).error;
+    assert.match(message, /wants more scope.*`defseal login s`$/);
+    await until(() => host.stderr.includes(`lacks the scope "${scope}"`));
     // A renewal in between must not lose what the server asked for.
     hosted.access.clear();
     await host.request("ping");
@@ -133,6 +135,23 @@ test("after insufficient_scope, the next login asks for the old scopes and the n
   await login(fetch, ["--scope", "read"]);
   const scopes = ["read", "read write", "read write admin", "read"];
   assert.deepEqual(hosted.asked, ["", ...scopes.map((scope) => `${scope} offline_access`)]);
+});
+
+test("a refusal names the server as it must be typed, and the scope", async (t) => {
+  const { space, hosted, login } = await scene(t);
+  assert.match((await space.defseal("pin", "my docs", "--url", hosted.url)).stderr, /`defseal login 'my docs'`/);
+  await login();
+  hosted.needs = { "tools/list": "files:read" };
+  assert.match((await space.defseal("pin", "s")).stderr, /`defseal login s`.*lacks the scope "files:read"/);
+  const own = await space.defseal(
+    "pin",
+    "s",
+    "--url",
+    hosted.url,
+    "--header",
+    `Authorization: Bearer ${hosted.issued[0]}`,
+  );
+  assert.match(own.stderr, /refuses the Authorization header.*lacks the scope "files:read"/);
 });
 
 test("wrong flags are refused before anything is sent", async (t) => {

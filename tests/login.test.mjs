@@ -11,7 +11,7 @@ import { hostedServer } from "./support/oauth-server.mjs";
 
 function assertSignIn({ status, stdout, stderr }) {
   assert.equal(status, 2);
-  assert.match(stdout + stderr, /unauthorized.*sign in with `defseal login/is);
+  assert.match(stdout + stderr, /unauthorized.*sign in with `defseal login s`/is);
 }
 
 test("login, pin, check, run --url and logout", async (t) => {
@@ -35,8 +35,8 @@ test("login, pin, check, run --url and logout", async (t) => {
   assert.deepEqual(readdirSync(space.path("home/logins")), []);
   assertSignIn(await space.defseal("check", "s"));
   assert.equal(await host.call("a"), "check_failed");
-  assert.match((await space.defseal("status")).stdout, /Nothing is pending.*sign in with `defseal login/s);
-  assert.match((await host.request("ping")).error.message, /sign in with `defseal login/);
+  assert.match((await space.defseal("status")).stdout, /Nothing is pending.*sign in with `defseal login s`/s);
+  assert.match((await host.request("ping")).error.message, /sign in with `defseal login s`/);
   await login();
   assert.equal(await host.call("a"), "ran");
   await host.end();
@@ -72,7 +72,7 @@ test("an outage keeps the sign-in, and a revoked one asks for a new one", async 
   hosted.access.clear();
   hosted.isDown = true;
   const during = await space.defseal("pin", "s");
-  assert.match(during.stderr, /login_failed.*server_error/);
+  assert.match(during.stderr, /login_failed.*server_error.*`defseal login s`/);
   assert.ok(!during.stderr.includes(hosted.issued[1]));
   hosted.isDown = false;
   assert.equal((await space.defseal("pin", "s")).status, 0);

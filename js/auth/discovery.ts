@@ -31,7 +31,7 @@ export interface Discovery {
 export const isSameIssuer = (one: string, other: string): boolean =>
   one.replace(/\/$/, "") === other.replace(/\/$/, "");
 
-export function parseChallenge(header: string | undefined): ReturnType<typeof sdk.extractWWWAuthenticateParams> {
+function parseChallenge(header: string | undefined): ReturnType<typeof sdk.extractWWWAuthenticateParams> {
   // The SDK reads only the first scheme, and a server may offer another before this one.
   const bearer = /(?:^|,)\s*(Bearer .*)/i.exec(header ?? "")?.[1] ?? header ?? "";
   return sdk.extractWWWAuthenticateParams(new Response(null, { headers: { "WWW-Authenticate": bearer } }));

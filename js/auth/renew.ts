@@ -1,7 +1,8 @@
 // Gets a new access token for a saved sign-in: when the old one has expired, or the server wants more scope.
 import { summarised } from "../core/errors.js";
+import { loginCommand } from "./advice.js";
 import { oauthCodeOf, reasonOf } from "./reasons.js";
-import { addScope, missingScopeIn } from "./scopes.js";
+import { addScope } from "./scopes.js";
 import { computeScopeUnion, isStrictScopeSuperset } from "./sdk.js";
 import { type Login, type LoginFile, loginOf } from "./store.js";
 import { refreshTokens, tokensForClient } from "./tokens.js";
@@ -9,7 +10,7 @@ import { refreshTokens, tokensForClient } from "./tokens.js";
 const FINAL_REFUSALS = ["invalid_grant", "invalid_client", "unauthorized_client"];
 
 /** A refresh token may work only once. If another process has renewed the login meanwhile, its result is used. */
-export function renew(file: LoginFile, server: URL, stale: Login): Promise<Login | undefined> {
+export function renew(file: LoginFile, server: URL, stale: Login, name?: string): Promise<Login | undefined> {
   return file.update(async (saved) => {
     if (!saved || saved.accessToken !== stale.accessToken || saved.renewAt !== stale.renewAt) return saved;
     const { grant, refreshToken, missingScope } = saved;
@@ -20,19 +21,17 @@ export function renew(file: LoginFile, server: URL, stale: Login): Promise<Login
       return { ...loginOf(grant, await refreshTokens(server, grant, refreshToken)), missingScope };
     } catch (error) {
       if (!actsAlone && FINAL_REFUSALS.includes(oauthCodeOf(error) ?? "")) return { ...saved, refreshToken: undefined };
-      const rest = `. The cause: ${reasonOf(error)}. Try again later, or sign in with \`defseal login NAME\`.`;
+      const rest = `. The cause: ${reasonOf(error)}. Try again later, or sign in with ${loginCommand(name)}.`;
       throw summarised("login_failed", `Cannot renew the sign-in to ${server.origin}`, rest);
     }
   });
 }
 
 /**
- * Follows a 403. A client that acts alone gets the wider token at once, unless its scopes were chosen with --scope. A
+ * Follows a 403 that names a missing scope. A client that acts alone gets the wider token at once, unless its scopes were chosen with --scope. A
  * person's consent needs a browser, which a gateway must not open, so the scope is saved for their next `login`.
  */
-export async function stepUp(file: LoginFile, server: URL, challenge: string | undefined): Promise<Login | undefined> {
-  const missing = missingScopeIn(challenge);
-  if (missing === undefined) return undefined;
+export function stepUp(file: LoginFile, server: URL, missing: string): Promise<Login | undefined> {
   return file.update(async (saved) => {
     if (!saved) return saved;
     const { grant } = saved;

@@ -1,19 +1,11 @@
 // Which scopes a sign-in asks for.
-import { type Discovery, isSameIssuer, parseChallenge } from "./discovery.js";
+import { type Discovery, isSameIssuer } from "./discovery.js";
 import { computeScopeUnion } from "./sdk.js";
 import type { Login } from "./store.js";
 
 const OFFLINE_ACCESS = "offline_access";
 /** How long the list may grow by a server's demands, which are saved. */
 const LONGEST_SCOPES = 4096;
-/** RFC 6749, section 3.3. */
-const VALID_SCOPES = /^[\x20\x21\x23-\x5b\x5d-\x7e]+$/;
-
-/** The scopes that a 403's `WWW-Authenticate` says the token lacks. */
-export function missingScopeIn(challenge: string | undefined): string | undefined {
-  const { error, scope = "" } = parseChallenge(challenge);
-  return error === "insufficient_scope" && VALID_SCOPES.test(scope) ? scope : undefined;
-}
 
 export function addScope(scope: string | undefined, missing: string): string | undefined {
   const union = computeScopeUnion(scope, missing) ?? "";

@@ -1,16 +1,22 @@
 // Sends a request with the saved access token, and renews that token when it is due, refused or too narrow.
 import type { IncomingMessage } from "node:http";
 import type { SendWithHeaders } from "../transport/upstream.js";
+import { missingScopeIn } from "./advice.js";
 import { isRenewable, type Login, LoginFile } from "./store.js";
 
 const headersOf = (login?: Login): Record<string, string> =>
   login ? { authorization: `Bearer ${login.accessToken}` } : {};
 
 /** The file is read each time, so that a running gateway follows `login`, `logout` and others' renewals. */
-export async function sendSignedIn(server: URL, send: SendWithHeaders, mayRenew: boolean): Promise<IncomingMessage> {
+export async function sendSignedIn(
+  server: URL,
+  send: SendWithHeaders,
+  mayRenew: boolean,
+  name?: string,
+): Promise<IncomingMessage> {
   const file = new LoginFile(server);
   const renew = async (stale: Login): Promise<Login | undefined> =>
-    (await import("./renew.js")).renew(file, server, stale);
+    (await import("./renew.js")).renew(file, server, stale, name);
 
   const saved = file.read();
   if (!mayRenew || !saved) return send(headersOf(saved));
@@ -31,11 +37,11 @@ export async function sendSignedIn(server: URL, send: SendWithHeaders, mayRenew:
     response.resume();
     await sendAgainWith(await renew(login));
   }
-  const challenge = response.headers["www-authenticate"];
-  if (response.statusCode === 403 && challenge) {
+  const missing = missingScopeIn(response.headers["www-authenticate"]);
+  if (response.statusCode === 403 && missing) {
     const { stepUp } = await import("./renew.js");
     // If no wider token can be had, the server's own refusal says best what is missing.
-    await sendAgainWith(await stepUp(file, server, challenge).catch(() => undefined));
+    await sendAgainWith(await stepUp(file, server, missing).catch(() => undefined));
   }
   return response;
 }

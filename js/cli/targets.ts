@@ -186,7 +186,10 @@ export async function read(
   const binding =
     isTrusted === undefined ? undefined : (await import("./trust-flags.js")).bindingFor(source, flags, target?.trust);
   const options = { timeoutSeconds: flags.timeout, era: flags.era, preferredEra: preferredEra ?? undefined, binding };
-  const reading = readSource(source, { ...options, warn: (code, message) => warn(code, prefix + message) });
+  const reading = readSource(source.type === "http" ? { ...source, name } : source, {
+    ...options,
+    warn: (code, message) => warn(code, prefix + message),
+  });
   return source.type === "file"
     ? reading
     : whileWaiting(name === undefined ? "the server" : reveal(name), flags.timeout, reading);

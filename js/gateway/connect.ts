@@ -1,13 +1,14 @@
 import type { Connect, Server } from "../transport/upstream.js";
 
 /** For a gateway, a child's stderr is our own, and an HTTP server's standing stream is opened. */
-export async function connector(server: Server, forGateway: boolean): Promise<Connect> {
+export async function connector(server: Server, forGateway: boolean, name?: string): Promise<Connect> {
   if (server.type === "http") {
     const [{ HttpUpstream }, { sendSignedIn }] = [
       await import("../transport/http.js"),
       await import("../auth/signed-in.js"),
     ];
-    return (events, authorization) => new HttpUpstream({ ...server, authorization, sendSignedIn }, events, forGateway);
+    return (events, authorization) =>
+      new HttpUpstream({ name, ...server, authorization, sendSignedIn }, events, forGateway);
   }
   const { StdioUpstream } = await import("../transport/stdio.js");
   return (events) => new StdioUpstream(server, events, forGateway);

@@ -2,6 +2,7 @@
 import * as http from "node:http";
 import * as https from "node:https";
 import type { Duplex } from "node:stream";
+import { unauthorized } from "../auth/advice.js";
 import { DefsealError, summarised } from "../core/errors.js";
 import { reveal } from "../core/instance.js";
 import { rememberSecret } from "../core/secrets.js";
@@ -33,6 +34,7 @@ export const hasAuthorization = (headers: Record<string, string>): boolean =>
 
 export class Endpoint {
   readonly #url: URL;
+  readonly #name: string | undefined;
   readonly #headers: Record<string, string>;
   readonly #protocol: typeof http | typeof https;
   readonly #agent: http.Agent;
@@ -45,6 +47,7 @@ export class Endpoint {
   constructor(server: HttpServer) {
     const { headers, authorization } = server;
     this.#url = urlOf(server);
+    this.#name = server.name;
     const sent = [["password", this.#url.password], ...this.#url.searchParams, ...Object.entries(headers)];
     for (const [name, value = ""] of sent) rememberSecret(value, name);
     for (const [name, value] of Object.entries(headers)) checkHeader(name, value);
@@ -82,7 +85,7 @@ export class Endpoint {
     const send = (headers: Record<string, string>): Promise<http.IncomingMessage> =>
       this.#follow({ ...exchange, headers: { ...exchange.headers, ...headers } });
     // Don't refresh the token just to send DELETE: exiting mid-refresh would lose the new refresh token.
-    return this.#sendSignedIn(this.#url, send, exchange.method !== "DELETE");
+    return this.#sendSignedIn(this.#url, send, exchange.method !== "DELETE", this.#name);
   }
 
   async #follow(exchange: Exchange): Promise<http.IncomingMessage> {
@@ -126,15 +129,10 @@ export class Endpoint {
   refused(response: http.IncomingMessage): DefsealError {
     const status = response.statusCode ?? 0;
     const answered = `${this.#label} answered HTTP ${status}`;
+    const challenge = response.headers["www-authenticate"];
     // Firewalls and proxies answer 403 too. Only a challenge shows that other credentials would help.
-    if (status === 401 || (status === 403 && response.headers["www-authenticate"] !== undefined)) {
-      const [cause, remedy] = this.#sendSignedIn
-        ? ["sign in with `defseal login NAME`", "Give it the same --url or --config, or pass a token with --header."]
-        : [
-            "it refuses the Authorization header",
-            "Correct it (--header), or remove it and sign in with `defseal login NAME`.",
-          ];
-      return summarised("unauthorized", `${answered}: ${cause}`, `. ${remedy}`);
+    if (status === 401 || (status === 403 && challenge !== undefined)) {
+      return unauthorized(answered, challenge, { name: this.#name, usesSignIn: this.#sendSignedIn !== undefined });
     }
     if (status >= 300 && status < 400)
       return summarised("http_error", `${answered}, a redirect that defseal does not follow`, ". Give the final URL.");

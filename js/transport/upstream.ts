@@ -13,12 +13,14 @@ export interface StdioServer {
 
 export interface HttpServer {
   type: "http";
+  /** What the person calls it, for messages. */
+  name?: string | undefined;
   url: string;
   headers: Record<string, string>;
   /** Used unless `headers` has one. */
   authorization?: string | undefined;
   /** Adds the user's saved sign-in, if neither of those has an `Authorization`. */
-  sendSignedIn?(server: URL, send: SendWithHeaders, mayRenew: boolean): Promise<IncomingMessage>;
+  sendSignedIn?(server: URL, send: SendWithHeaders, mayRenew: boolean, name?: string): Promise<IncomingMessage>;
 }
 
 export type SendWithHeaders = (headers: Record<string, string>) => Promise<IncomingMessage>;

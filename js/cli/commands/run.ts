@@ -35,7 +35,7 @@ export async function run(given: string, typed: Flags): Promise<number> {
   if (server.type === "file") throw new DefsealError("usage", `A gateway needs a server. Give ${SERVER_FORMS}`);
   adoptHome(setup.home);
   const { toolIntegrity, ...settings } = settingsOf(config, flags);
-  const [connect, { notice, drift }] = [await connector(server, true), reporterFor(name)];
+  const [connect, { notice, drift }] = [await connector(server, true, given), reporterFor(name)];
   if (setup.ignored.length > 0) {
     const ignored = `Ignored ${setup.ignored.map(labelOf).join(" and ")}: the working folder does not decide what is approved.`;
     const remedy = "To use such a file, name it with --config or --lock in the host's entry.";

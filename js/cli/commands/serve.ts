@@ -49,7 +49,7 @@ export async function run(flags: LockFlags & GuardFlags & { listen?: string }): 
         const setup = { server: name, namespace: target.namespace, overHttp: target.server.type === "http" };
         const binding = bindingFor(target.server, {}, target.trust);
         const open = linksTo(
-          await connector(target.server, true),
+          await connector(target.server, true, given),
           ({ principal }) => guardMachine({ ...setup, principal: principal ?? undefined }, toolIntegrity, binding),
           ledger,
           reporter.drift,
