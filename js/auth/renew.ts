@@ -28,8 +28,9 @@ export function renew(file: LoginFile, server: URL, stale: Login, name?: string)
 }
 
 /**
- * Follows a 403 that names a missing scope. A client that acts alone gets the wider token at once, unless its scopes were chosen with --scope. A
- * person's consent needs a browser, which a gateway must not open, so the scope is saved for their next `login`.
+ * Follows a 403 that names a missing scope. A client that acts alone gets the wider token at once, unless its scopes were
+ * chosen with --scope. A person's consent needs a browser, which a gateway must not open, so the scope is saved for their
+ * next `login`.
  */
 export function stepUp(file: LoginFile, server: URL, missing: string): Promise<Login | undefined> {
   return file.update(async (saved) => {
