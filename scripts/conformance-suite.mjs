@@ -74,5 +74,8 @@ export function runRequirements(role, revision, args) {
     return { name, isRequired: required.includes(name), faults, skipped, clientSaid };
   });
   const missing = required.filter((name) => !outcomes.some((outcome) => outcome.name === name));
-  return [...outcomes, ...missing.map((name) => ({ name, isRequired: true, faults: ["did not run"], skipped: [], clientSaid: "" }))];
+  return [
+    ...outcomes,
+    ...missing.map((name) => ({ name, isRequired: true, faults: ["did not run"], skipped: [], clientSaid: "" })),
+  ];
 }

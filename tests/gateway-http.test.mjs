@@ -155,6 +155,20 @@ describe("serve", { concurrency: 3, timeout: 120_000 }, () => {
     assert.deepEqual([mismatched.statusCode, (await readJson(mismatched)).error.code], [400, -32020]);
   });
 
+  test("gives 400 when a stdio server refuses a request that declares no capabilities", async (t) => {
+    const space = await scene(t, null);
+    const url = `${(await serving(space, { s: [node, STATELESS] }, { toolIntegrity: { enabled: false } })).origin}/mcp/s`;
+    for (const [status, meta] of [
+      [400, { "io.modelcontextprotocol/clientCapabilities": undefined }],
+      [200, {}],
+    ]) {
+      // The first answer waits for the server to start, and a slow answer is streamed with the status 200.
+      await messagesOf(stateless(url, 0, "absent", meta));
+      const response = await stateless(url, 1, "absent", meta);
+      assert.deepEqual([response.statusCode, (await messagesOf(response))[0].error.code], [status, -32602]);
+    }
+  });
+
   test("takes a stateless client's hanging up for a cancellation", async (t) => {
     const space = await scene(t, { tools: clean, stateless: true });
     space.script({ tools: clean, ignore: ["tools/call"] });

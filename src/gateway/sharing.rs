@@ -28,6 +28,9 @@ pub struct Arrival {
     /// In the stateless era: a key that is equal for clients that the server must give the same lists. Only such
     /// clients may share a connection.
     pub audience: Option<String>,
+    /// Whether it is of the stateless era and declares no capabilities. The server may serve it all the same. If it
+    /// refuses, the status is 400.
+    pub lacks_capabilities: bool,
     /// If it cannot be served, the JSON-RPC error to send with status 400.
     pub rejection: Option<String>,
 }
@@ -68,6 +71,7 @@ pub fn arrival(body: &[u8], headers: &[u8]) -> Result<Arrival> {
             .map(|token| token.json().to_owned()),
         opens_session: method == "initialize" && id.is_some() && !is_stateless,
         audience: is_stateless.then(|| sha256_hex([part(META_VERSION), part(META_CAPABILITIES)].join("\n").as_bytes())),
+        lacks_capabilities: is_stateless && params.meta.get(META_CAPABILITIES).is_none(),
         rejection: None,
     })
 }

@@ -11,6 +11,8 @@ const STATUSES = new Map([
   [-32021, 400],
   [-32022, 400],
 ]);
+/** It has the status 400 for a request that declares no capabilities, and 200 for a wrong name or arguments. */
+const INVALID_PARAMS = -32602;
 const SPELLINGS: Record<string, string> = {
   "mcp-method": "Mcp-Method",
   "mcp-protocol-version": "MCP-Protocol-Version",
@@ -19,7 +21,7 @@ const SPELLINGS: Record<string, string> = {
 /** A longer message is none of those that are looked for here, so it is not parsed. */
 const SHORT_BYTES = 16_384;
 
-interface OpenPost extends Pick<Post, "requestId" | "progressToken"> {
+interface OpenPost extends Pick<Post, "requestId" | "progressToken" | "lacksCapabilities"> {
   headers: [string, string][];
   isSubscription: boolean;
 }
@@ -28,7 +30,7 @@ export class SharedChannel extends Channel {
   readonly #posts = new Map<string, OpenPost>();
   #labels = 0;
 
-  post({ body, requestId, progressToken, request, response, challengeFor }: Post): void {
+  post({ body, requestId, progressToken, lacksCapabilities, request, response, challengeFor }: Post): void {
     this.touch();
     const label = String(++this.#labels);
     const stream = new ReplyStream({
@@ -46,6 +48,7 @@ export class SharedChannel extends Channel {
     this.#posts.set(label, {
       requestId,
       progressToken,
+      lacksCapabilities,
       isSubscription: request.headers["mcp-method"] === "subscriptions/listen",
       headers: mirrored.map(([name, value]) => [SPELLINGS[name] ?? name, String(value)]),
     });
@@ -83,7 +86,8 @@ export class SharedChannel extends Channel {
     if (!stream || !post || (cancelled !== undefined && !post.isSubscription)) return;
     if (isResponse) this.replies.delete(label);
     const restored = core((wasm) => wasm.restoreLabels(bytes, post.requestId ?? "null", post.progressToken));
-    const status = isResponse && !http ? STATUSES.get(readShort(restored)?.error?.code ?? 0) : undefined;
+    const code = isResponse && !http ? readShort(restored)?.error?.code : undefined;
+    const status = code === INVALID_PARAMS && post.lacksCapabilities ? 400 : STATUSES.get(code ?? 0);
     stream.send(restored, isResponse, status ? { status } : http);
     if (cancelled === undefined) return;
     // Over HTTP, the end of its stream is what ends a subscription.
