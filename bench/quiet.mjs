@@ -6,7 +6,7 @@ import { join } from "node:path";
 import { diffCatalogs } from "defseal";
 import { folder, serverFor, startHost } from "./host.mjs";
 import { PROGRAM, realUpgrades, report } from "./measure.mjs";
-import { sample } from "./sample.mjs";
+import { argumentsFor } from "./sample.mjs";
 
 const ON_TERMINAL = "import pty, sys; pty.spawn(sys.argv[1:])";
 const QUESTION = /\? \[[ay]\]/g;
@@ -60,10 +60,7 @@ for (const [before, after] of realUpgrades()) {
     const [was, is] = [old, current].map(
       (tools) => tools.find((/** @type {{ name: string }} */ tool) => tool.name === name).inputSchema,
     );
-    const needed = (is.required ?? []).filter((/** @type {string} */ parameter) => parameter in (was.properties ?? {}));
-    const refusal = await host
-      .call({ name, arguments: Object(sample(was, was, needed)) })
-      .then(() => undefined, String);
+    const refusal = await host.call({ name, arguments: argumentsFor(was, is) }).then(() => undefined, String);
     assert.ok(stops !== "all" || refusal, `${name} ran, although it was said to stop every call`);
     if (stops !== "all" && refusal) report(`${after}: ${name} did not answer`);
     totals[stops === "all" ? "all" : refusal ? "unanswered" : "answered"]++;

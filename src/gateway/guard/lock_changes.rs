@@ -32,8 +32,9 @@ impl Guard {
         self.release_greeting(turn);
         for kind in Kind::ALL {
             let ruled = self.rule_on_own_list(turn, kind);
-            // Requests that waited for a first pin can be decided now, unless their own list is still being read.
-            if self.lists[kind].check.is_none() {
+            // Requests that waited for a first pin can be decided now, unless their own list is still being read,
+            // or is to be read again in a new session.
+            if self.lists[kind].check.is_none() && self.session.is_live() {
                 self.release(turn, &[kind], ruled);
             }
         }
