@@ -64,7 +64,7 @@ test("each change to an input schema has its rule and severity", () => {
     [{ anyOf: [ab, { type: "null" }] }, ab, "minor alternative_removed /anyOf"],
     [{ oneOf: [ab, text] }, { oneOf: [ab] }, "major alternative_removed /oneOf"],
     [{ anyOf: [ab] }, { anyOf: [text, ab] }, "major alternative_added /anyOf"],
-    [{}, { $defs: { Text: text } }, "major ref_refactor"],
+    [{}, { $defs: { Text: text } }, "major named_schema_added /$defs/Text"],
     [{}, { title: "T", $defs: { Text: text } }, "major named_schema_added /$defs/Text", "major text_added /title"],
     [ab, { ...ab, required: ["a"] }, "minor now_required /required"],
     [ab, { ...ab, required: ["unheard of"] }, "major now_required /required"],

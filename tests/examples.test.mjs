@@ -55,7 +55,7 @@ const SETTINGS = {
       await host.initialize();
       assert.equal(await host.call("a"), "ran a");
       space.script({ tools: poisoned });
-      assert.equal(await host.call("a"), "tool_changed");
+      assert.deepEqual([await host.call("a"), await host.list()], ["ran a", clean]);
       await host.end();
     };
   },

@@ -97,7 +97,7 @@ export function describeSummary(changes: Change[]): string[] {
       dangerous.flatMap((group) => describeGroup(group, { whole: true })),
     ),
     ...section(
-      isFirstUse ? "Pinned on first use, and not reviewed:" : "New:",
+      isFirstUse ? "Not reviewed since it was pinned on first use:" : "New:",
       unseen.flatMap((one) => describeUnseen(one, outliner)),
     ),
     ...section("New words:", withoutRepeatedSubjects(wordings.map((wording) => describeWording(wording, outliner)))),

@@ -52,6 +52,10 @@ impl Candidate {
         (self, if self.has_run() { Why::RanUnder } else { Why::Chosen })
     }
 
+    fn file_name(&self) -> &str {
+        self.path.rsplit(SEPARATORS).next().unwrap_or_default()
+    }
+
     /// Its path below `folder`, if it lies there.
     fn below(&self, folder: &Folder) -> Option<&str> {
         self.real_path.strip_prefix(folder.path.trim_end_matches(SEPARATORS))?.strip_prefix(SEPARATORS)
@@ -113,7 +117,10 @@ impl<'f> Chooser<'f> {
     /// A relative `--lock` means the project's lock. A stray one in a subfolder must not stand in for it.
     fn for_projects_entry(&self) -> Option<Chosen<'f>> {
         let is_in_project = self.situation.folders.iter().any(|folder| folder.lists_server);
-        let is_same_server = |lock: &&Candidate| lock.may_have_pin() && self.likeness(lock) == Some(Likeness::Same);
+        let named = self.facts.of_folders.first().map(Candidate::file_name);
+        let is_same_server = |lock: &&Candidate| {
+            lock.may_have_pin() && Some(lock.file_name()) == named && self.likeness(lock) == Some(Likeness::Same)
+        };
         self.remembered_for_this_launch()
             .or_else(|| self.moved())
             .or_else(|| self.nearest(|folder, lock| folder.lists_server && (lock.may_have_pin() || lock.had_pin())))
