@@ -7,6 +7,7 @@ const BENCHMARKS = [
   "digests",
   "diff",
   "quiet",
+  "scan",
   "log",
   "gateway",
   "serve",

@@ -66,6 +66,11 @@ pub mod guard {
     pub use crate::protocol::step::{Effect, Event, Noticed, Step, Turn};
 }
 
+/// Finds text that attacks the model which reads it. `docs/scan.md` has the rules.
+pub mod scan {
+    pub use crate::definitions::scan::{Level, ScanFinding, ScanRule, scan_catalog};
+}
+
 /// Characters that a model reads and a person does not see.
 pub mod hidden {
     pub use crate::base::hidden::{find, reveal, reveal_line};

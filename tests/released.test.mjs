@@ -56,7 +56,7 @@ test("a pending change and a sign-in of format 1 open, and those of a later form
     [login, "logout", "s", "--url", hosted.url],
     ["defseal.lock", "pin", "other", "catalog.json"],
   ]) {
-    const later = space.read(file).replace(/("(state|login|lock)Version": ?)1/, (_, member) => `${member}2`);
+    const later = space.read(file).replace(/("(state|login|lock)Version": ?)1/, (_, member) => `${member}9`);
     space.write(file, later);
     const { status, stderr } = await space.defseal(...args);
     assert.deepEqual([status, space.read(file)], [2, later]);

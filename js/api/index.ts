@@ -4,6 +4,7 @@ export type * from "../core/types.js";
 export * from "./attestation-gate.js";
 export { diffCatalogs } from "./diff.js";
 export { canonicalize, digestCatalog, digestTool } from "./digest.js";
+export { scanCatalog } from "./scan.js";
 export * from "./signed-objects.js";
 export { type HolderProof, type TokenMismatch, type TokenOptions, type TokenVerdict, verifyToken } from "./token.js";
 export { type LogInput, type LogRemark, type LogVerdict, type VerifyLogOptions, verifyLog } from "./verify-log.js";

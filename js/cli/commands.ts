@@ -87,7 +87,7 @@ export const COMMANDS: Definition[] = [
       withLock,
       (command) =>
         command
-          .option("--tool <name>", "only this tool or prompt, or instructions; may be repeated", repeated)
+          .option("--tool <name>", "only this tool, prompt or URI, or instructions; may be repeated", repeated)
           .option("--digest <digest>", "only the changes that have this digest; may be repeated", repeated)
           .option("--also", "keep accepting the old form too")
           .addOption(
@@ -108,6 +108,13 @@ export const COMMANDS: Definition[] = [
       (command) => command.option("--require-review", "also fail on a pin that no person has looked at"),
     ],
     load: () => import("./commands/check.js"),
+  },
+  {
+    usage: "scan [name]",
+    summary: "look for text that attacks the model; with no source, in what is pinned",
+    example: `scan memory ${MEMORY}`,
+    flags: [withSource, withLock],
+    load: () => import("./commands/scan.js"),
   },
   {
     usage: "login <name>",

@@ -175,9 +175,9 @@ export function rememberChoice({ setup, source }: NamedSource): void {
   }
 }
 
-/** Reads a source, with its warnings under the server's name if it has one. */
+/** Reads a source, with its warnings under the server's name if it has one. With a lock, it reads every kind. */
 export async function read(
-  { source, name, target }: Partial<NamedSource> & { source: Source },
+  { source, name, target, lock }: Partial<NamedSource> & { source: Source },
   flags: SourceFlags,
   preferredEra?: Era | null,
 ): Promise<Reading> {
@@ -186,8 +186,10 @@ export async function read(
   const binding =
     isTrusted === undefined ? undefined : (await import("./trust-flags.js")).bindingFor(source, flags, target?.trust);
   const options = { timeoutSeconds: flags.timeout, era: flags.era, preferredEra: preferredEra ?? undefined, binding };
+  const skills = lock === undefined || name === undefined ? [] : withHome((home) => home.pinnedSkills(lock, name));
   const reading = readSource(source.type === "http" ? { ...source, name } : source, {
     ...options,
+    resources: lock === undefined ? undefined : { skills },
     warn: (code, message) => warn(code, prefix + message),
   });
   return source.type === "file"

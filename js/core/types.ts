@@ -1,4 +1,4 @@
-import type { Change, Profile } from "./generated.js";
+import type { Change, Profile, ScanFinding } from "./generated.js";
 
 export type {
   CatalogDigest,
@@ -7,8 +7,11 @@ export type {
   Finding,
   JsonValue,
   Kind,
+  Level,
   Profile,
   Risk,
+  ScanFinding,
+  ScanRule,
   Severity,
   Stops,
 } from "./generated.js";
@@ -27,4 +30,9 @@ export interface DigestOptions {
 export interface CatalogDiff {
   /** Worst first. */
   changes: Change[];
+}
+
+export interface CatalogScan {
+  /** `high` ones first. */
+  findings: ScanFinding[];
 }

@@ -1,8 +1,8 @@
-// Drives the core's survey of a live server: its tools, prompts and instructions, straight from the wire.
+// Drives the core's survey of a live server: its definitions, straight from the wire.
 
 import { asDefsealError, DefsealError } from "../core/errors.js";
 import type { Era, SurveyStep } from "../core/generated.js";
-import { Handle, reveal } from "../core/instance.js";
+import { core, Handle, reveal } from "../core/instance.js";
 import { redact, refuseCredentialIn } from "../core/secrets.js";
 import { type Binding, gateFor } from "../core/trust.js";
 import type { HttpAnswer, Server, Upstream, UpstreamEvents } from "../transport/upstream.js";
@@ -16,6 +16,8 @@ export interface SurveyOptions {
   preferredEra?: Era | undefined;
   /** If set, every tool needs a fresh manifest. */
   binding?: Binding | undefined;
+  /** If set, skills, apps and templates are read too. These skills are asked for even if the server lists none. */
+  resources?: { skills: string[] } | undefined;
   warn(code: string, message: string): void;
 }
 
@@ -23,17 +25,29 @@ export interface SurveyOptions {
 const PROBE_MS = 2000;
 const START_OVER = Symbol("start over");
 
-export async function survey(server: Server, options: SurveyOptions): Promise<string> {
-  const deadline = performance.now() + options.timeoutSeconds * 1000;
+interface Surveyed {
+  snapshot: string;
+  plainEra: Era | null;
+}
+
+export async function survey(server: Server, given: SurveyOptions): Promise<string> {
   const warned = new Set<string>();
   const warn: SurveyOptions["warn"] = (code, message) => {
-    if (!warned.has(code)) options.warn(code, message);
+    if (!warned.has(code)) given.warn(code, message);
     warned.add(code);
   };
-  const attempt = async (era: Era, maySwitch: boolean): Promise<string> => {
-    const snapshot = await new Attempt({ ...options, warn }, era, maySwitch).run(server, deadline);
-    refuseCredentialIn(snapshot);
-    return snapshot;
+  const { snapshot, plainEra } = await readOnce(server, { ...given, warn });
+  if (!plainEra) return snapshot;
+  const plain = await readOnce(server, { ...given, warn, era: plainEra, resources: undefined });
+  return core((wasm) => wasm.withPlainReading(snapshot, plain.snapshot));
+}
+
+async function readOnce(server: Server, options: SurveyOptions): Promise<Surveyed> {
+  const deadline = performance.now() + options.timeoutSeconds * 1000;
+  const attempt = async (era: Era, maySwitch: boolean): Promise<Surveyed> => {
+    const surveyed = await new Attempt(options, era, maySwitch).run(server, deadline);
+    refuseCredentialIn(surveyed.snapshot);
+    return surveyed;
   };
 
   const first = options.era ?? options.preferredEra ?? "stateless";
@@ -55,19 +69,21 @@ class Attempt implements UpstreamEvents {
   #upstream: Upstream | undefined;
   #awaited: string | null = null;
   /** Unset once the attempt has ended. */
-  #settle: { resolve(snapshot: string): void; reject(reason: unknown): void } | undefined;
+  #settle: { resolve(surveyed: Surveyed): void; reject(reason: unknown): void } | undefined;
 
   constructor(options: SurveyOptions, era: Era, maySwitch: boolean) {
     this.#options = options;
     const gate = gateFor(options.binding);
     this.#survey = new Handle((wasm) => new wasm.Survey(era, maySwitch, gate));
+    const { resources } = options;
+    if (resources) this.#survey.use((inner) => inner.readResources(resources.skills));
   }
 
-  async run(server: Server, deadline: number): Promise<string> {
+  async run(server: Server, deadline: number): Promise<Surveyed> {
     const timers: NodeJS.Timeout[] = [];
     try {
       this.#upstream = (await connector(server, false))(this);
-      return await new Promise<string>((resolve, reject) => {
+      return await new Promise<Surveyed>((resolve, reject) => {
         this.#settle = { resolve, reject };
         timers.push(setTimeout(() => this.#fail(this.#timedOut()), deadline - performance.now()));
         const probeMs = Math.min(PROBE_MS, this.#options.timeoutSeconds * 400);
@@ -123,7 +139,7 @@ class Attempt implements UpstreamEvents {
       if (step.refused) this.#fail(new DefsealError(step.refused.code, step.refused.message));
       if (step.startOver) this.#fail(START_OVER);
       if (step.snapshot !== null) {
-        this.#settle?.resolve(step.snapshot);
+        this.#settle?.resolve({ snapshot: step.snapshot, plainEra: step.plainEra });
         this.#settle = undefined;
       }
       return step;

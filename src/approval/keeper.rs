@@ -26,6 +26,12 @@ pub trait Keeper {
         None
     }
 
+    /// Pins the skills, apps or templates of a [`Snapshot`](crate::Snapshot)'s text, unless the pin covers that kind by
+    /// now, and returns the lock with them. After `None`, the guard keeps them itself, for as long as it runs.
+    fn take_kinds(&mut self, _snapshot: &str) -> Option<Lock> {
+        None
+    }
+
     /// Approves changes that a person was shown in a dialog, and returns the lock. `snapshot` has the new definitions.
     fn approve(&mut self, _snapshot: &str, _shown: &[Shown<'_>]) -> Option<Lock> {
         None

@@ -17,7 +17,7 @@ use crate::base::hidden::reveal_line;
 use crate::base::json::{Raw, object};
 use crate::base::refusal::Refusal;
 use crate::base::time::Clock;
-use crate::definitions::snapshot::Snapshot;
+use crate::definitions::snapshot::{Kind, Snapshot};
 use crate::evidence::log::{Addition, SharedLog};
 use crate::{Code, Error, Result};
 
@@ -61,6 +61,9 @@ pub struct Ledger {
     pins_first_use: bool,
     /// The pins that this user had for the server, in other locks, when its first use began.
     earlier: Vec<Choice>,
+    made_first_pin: bool,
+    /// The resource kinds that this ledger took on first use.
+    taken_kinds: Vec<Kind>,
     validator: Validator,
     /// What the log last said of each subject, so that many connections record one drift once.
     logged_drifts: BTreeMap<String, String>,
@@ -78,6 +81,8 @@ impl Ledger {
             lock: Some(lock),
             pins_first_use: false,
             earlier: Vec::new(),
+            made_first_pin: false,
+            taken_kinds: Vec::new(),
             validator,
             logged_drifts: BTreeMap::new(),
             last_trouble_at: f64::NEG_INFINITY,
@@ -169,10 +174,11 @@ impl Ledger {
 
     fn read_lock(&mut self, files: &Files) -> Result<()> {
         self.lock = None;
-        self.lock = Some(files.home.read_lock(&files.setup().lock)?);
+        let lock = files.home.read_lock(&files.setup().lock)?;
+        self.lock = Some(files.completed(lock.clone()));
         if self.has_pin() {
             self.pins_first_use = false;
-            self.remember_use(self.lock.clone().unwrap_or_default());
+            self.remember_use(lock);
         }
         Ok(())
     }
@@ -207,6 +213,7 @@ impl Ledger {
             Ok(may_pin && lock.pin(server, &served, Approval::FirstUse)?.created)
         })?;
         if created {
+            self.made_first_pin = true;
             self.remember_use(lock.clone());
             let (path, server) = (reveal_line(path), reveal_line(server));
             let message = format!("Pinned on first use in {path}. To review that: defseal approve {server}");
@@ -221,6 +228,36 @@ impl Ledger {
         let (lock, _) = Lock::update(files.home.store(), path, |lock| Ok(lock.add_to_first_use(server, &served)))?;
         self.remember_use(lock.clone());
         Ok(lock)
+    }
+
+    /// What belongs to this ledger's own first pin goes into the lock. For any other pin, the lock is left as it is.
+    fn pin_resource_kinds(&mut self, files: &Files, snapshot: &str) -> Result<Lock> {
+        let Setup { server, lock: path, .. } = files.setup();
+        let served = self.pinnable(files, snapshot)?;
+        let has_any = served.sections.values().any(|section| !section.is_empty());
+        let is_in_lock = self.made_first_pin
+            && has_any
+            && Lock::update(files.home.store(), path, |lock| {
+                let is_open = |kind: &Kind| {
+                    self.taken_kinds.contains(kind) || lock.servers.get(server).is_some_and(|pin| !pin.covers(*kind))
+                };
+                Ok(served.sections.keys().all(is_open) && lock.add_to_first_use(server, &served))
+            })?
+            .1;
+        let taken = match is_in_lock {
+            true => served.sections.keys().copied().collect(),
+            false => files.home.take_kinds(path, server, &served, &self.taken_kinds)?,
+        };
+        self.taken_kinds.extend(taken);
+        self.taken_kinds.sort_unstable();
+        self.taken_kinds.dedup();
+        files.home.read_lock(path)
+    }
+
+    /// Does work that ends in a lock, and gives that as a guard uses it. A failure becomes a notice.
+    fn new_lock(&mut self, work: impl FnOnce(&mut Self, &Files) -> Result<Lock>) -> Option<Lock> {
+        let files = self.files.clone()?;
+        work(self, &files).map(|lock| files.completed(lock)).map_err(|fault| self.notice(fault.into())).ok()
     }
 
     fn save_approval(&mut self, files: &Files, snapshot: &str, shown: &[Shown<'_>]) -> Result<Lock> {
@@ -247,6 +284,10 @@ impl Ledger {
 impl Files {
     fn setup(&self) -> &Setup {
         &self.options.start.setup
+    }
+
+    fn completed(&self, lock: Lock) -> Lock {
+        self.home.completed(lock, &self.setup().lock, &self.setup().server)
     }
 
     fn log(&self, events: &[impl AsRef<[u8]>], sync: bool) -> Result<()> {
@@ -305,18 +346,21 @@ impl Keeper for Ledger {
     }
 
     fn pin_first_use(&mut self, snapshot: &str) -> Option<Lock> {
-        let files = self.files.clone()?;
-        self.make_first_pin(&files, snapshot).map_err(|fault| self.notice(fault.into())).ok()
+        self.new_lock(|ledger, files| ledger.make_first_pin(files, snapshot))
     }
 
     fn add_to_first_use(&mut self, snapshot: &str) -> Option<Lock> {
-        let files = self.files.clone()?;
-        self.grow_first_pin(&files, snapshot).map_err(|fault| self.notice(fault.into())).ok()
+        self.new_lock(|ledger, files| ledger.grow_first_pin(files, snapshot))
+    }
+
+    fn take_kinds(&mut self, snapshot: &str) -> Option<Lock> {
+        // No file that is watched has changed, so later connections learn of it only from here.
+        self.new_lock(|ledger, files| ledger.pin_resource_kinds(files, snapshot))
+            .inspect(|lock| self.lock = Some(lock.clone()))
     }
 
     fn approve(&mut self, snapshot: &str, shown: &[Shown<'_>]) -> Option<Lock> {
-        let files = self.files.clone()?;
-        self.save_approval(&files, snapshot, shown).map_err(|fault| self.notice(fault.into())).ok()
+        self.new_lock(|ledger, files| ledger.save_approval(files, snapshot, shown))
     }
 
     fn redact(&self, text: String) -> String {

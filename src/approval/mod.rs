@@ -11,6 +11,7 @@ mod other_homes;
 mod review;
 mod secrets;
 mod state;
+mod taken;
 
 pub use choice::{Folder, LOCK_NAME, Named, Setup, Situation, Starter, Why};
 pub use home::{Home, HomeFolders, Record};

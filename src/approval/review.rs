@@ -80,9 +80,11 @@ pub struct Standing {
 impl Home {
     /// Compares what is pending with the lock as it is now, so what has been approved since is left out.
     pub fn standing(&self, state: &ServerState) -> Result<Standing> {
-        let lock = self.read_lock(&state.lock)?;
+        let mut lock = self.read_lock(&state.lock)?;
+        lock.complete(&state.server, &state.taken_pins());
         let pin = lock.summary(&state.server);
-        let changes = lock.check(&state.server, &Snapshot::parse(state.pending_snapshot().as_bytes())?);
+        let withheld = Snapshot::parse(state.pending_snapshot().as_bytes())?;
+        let changes = [lock.check(&state.server, &withheld), lock.uncovered(&state.server, &withheld)].concat();
         let is_mended = |trouble: &Trouble| trouble.code == Code::NotPinned.as_str() && pin.is_some();
         let kept = state.pending.iter().filter(|withheld| withheld.kept);
         let kept: BTreeSet<_> = kept.map(|withheld| (withheld.kind, withheld.name.as_str())).collect();
@@ -112,7 +114,12 @@ impl Home {
         shown: &[Shown<'_>],
         mode: Mode,
     ) -> Result<Lock> {
-        let (lock, ()) = Lock::update(self.store(), path, |lock| lock.approve(server, served, shown, mode))?;
+        let (lock, ()) = Lock::update(self.store(), path, |lock| {
+            if shown.iter().any(|(kind, ..)| kind.is_of_resources()) {
+                *lock = self.completed(lock.clone(), path, server);
+            }
+            lock.approve(server, served, shown, mode)
+        })?;
         // The pending form may be older than the one just approved. If it stayed, it would show as a new change.
         let approved: BTreeSet<_> = shown.iter().map(|(kind, name, ..)| (*kind, *name)).collect();
         self.update_state(path, server, |state| {
@@ -140,7 +147,8 @@ impl Review {
     pub fn of_served(home: &Home, options: ReviewOptions, served: Snapshot) -> Result<Self> {
         let [names, digests] =
             [&options.names, &options.digests].map(|list| list.iter().map(String::as_str).collect::<Vec<_>>());
-        let changes = home.read_lock(&options.lock)?.review(&options.server, &served, &names, &digests)?;
+        let changes =
+            home.read_lock_for(&options.lock, &options.server)?.review(&options.server, &served, &names, &digests)?;
         Ok(Self { home: home.clone(), options, served, items: changes.into_iter().map(Into::into).collect() })
     }
 
@@ -172,7 +180,7 @@ impl Review {
     /// Fails as [`Review::approve`] would, but saves nothing.
     pub fn try_out(&self, chosen: &[usize]) -> Result<()> {
         let ReviewOptions { lock, server, mode, .. } = &self.options;
-        self.home.read_lock(lock)?.approve(server, &self.served, &self.shown(chosen), *mode)
+        self.home.read_lock_for(lock, server)?.approve(server, &self.served, &self.shown(chosen), *mode)
     }
 
     /// Approves the items at these indices: all of them, or none.

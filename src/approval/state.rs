@@ -113,6 +113,12 @@ pub struct ServerState {
     /// What the latest gateway ran under, for `status`.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub setup: Option<Setup>,
+    /// For each resource kind that the pin does not cover: the definitions that a gateway took on first use.
+    #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
+    pub(super) taken: BTreeMap<Kind, Vec<String>>,
+    /// A person pinned the server when it had nothing of the resource kinds. A lock of version 1 cannot say so.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub(super) had_no_resources: bool,
 }
 
 impl ServerState {
@@ -127,6 +133,8 @@ impl ServerState {
             trouble: None,
             choice: None,
             setup: None,
+            taken: BTreeMap::new(),
+            had_no_resources: false,
         }
     }
 
@@ -182,11 +190,11 @@ impl ServerState {
         let instructions = of_kind(Kind::Instructions)
             .next()
             .map(|withheld| format!(r#","instructions":{}"#, withheld.texts.first().map_or("null", String::as_str)));
-        format!(
-            r#"{{"partial":true,"tools":[{}],"prompts":[{}]{}}}"#,
-            list(Kind::Tool),
-            list(Kind::Prompt),
-            instructions.unwrap_or_default()
-        )
+        let is_listed = |kind: &Kind| {
+            matches!(kind, Kind::Tool | Kind::Prompt) || (kind.is_of_resources() && of_kind(*kind).next().is_some())
+        };
+        let lists =
+            Kind::ALL.into_iter().filter(is_listed).map(|kind| format!(r#","{}":[{}]"#, kind.section(), list(kind)));
+        format!(r#"{{"partial":true{}}}"#, lists.chain(instructions).collect::<String>())
     }
 }

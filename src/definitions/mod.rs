@@ -5,5 +5,8 @@ pub mod catalog;
 pub mod diff;
 pub mod digest;
 pub mod entries;
+pub mod kind;
+pub mod resources;
+pub mod scan;
 pub mod schema;
 pub mod snapshot;

@@ -1,71 +1,25 @@
-//! What a server served at one moment: its tools, prompts and instructions, each with its digest.
+//! What a server served at one moment: its definitions of every kind, each with its digest.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 use serde::{Deserialize, Serialize};
 
 use crate::base::hash::sha256_tagged;
-use crate::base::json::{Json, Raw};
+use crate::base::hidden::quote;
+use crate::base::json::{Json, Raw, RawObject};
 use crate::base::text::utf8;
 use crate::definitions::catalog::{Catalog, name_of, name_or_default, read_definition};
 use crate::definitions::digest::{Profile, digest_parsed};
+pub(crate) use crate::definitions::kind::INSTRUCTIONS;
+pub use crate::definitions::kind::Kind;
 use crate::{Code, Error, Result};
-
-/// The kinds of text that a server puts before a model.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
-#[cfg_attr(feature = "js", derive(tsify::Tsify), tsify(missing_as_null))]
-#[serde(rename_all = "snake_case")]
-#[non_exhaustive]
-pub enum Kind {
-    /// An entry of `tools/list`.
-    Tool,
-    /// An entry of `prompts/list`.
-    Prompt,
-    /// The server's `instructions`.
-    Instructions,
-}
 
 /// Where a tool's `_meta` holds the `sep` digest that its server claims.
 pub(crate) const META_DIGEST: &str = "defseal/digest";
-/// The name under which a server's one set of instructions is kept.
-pub(crate) const INSTRUCTIONS: &str = "instructions";
-
-impl Kind {
-    pub(crate) const ALL: [Self; 3] = [Self::Tool, Self::Prompt, Self::Instructions];
-
-    pub(crate) fn named(name: &str) -> Option<Self> {
-        Self::ALL.into_iter().find(|kind| kind.as_str() == name)
-    }
-
-    pub(crate) fn as_str(self) -> &'static str {
-        match self {
-            Self::Tool => "tool",
-            Self::Prompt => "prompt",
-            Self::Instructions => INSTRUCTIONS,
-        }
-    }
-
-    /// The member that holds this kind in a result, a snapshot and a lock.
-    pub(crate) fn section(self) -> &'static str {
-        match self {
-            Self::Tool => "tools",
-            Self::Prompt => "prompts",
-            Self::Instructions => INSTRUCTIONS,
-        }
-    }
-
-    pub(crate) fn list_method(self) -> &'static str {
-        match self {
-            Self::Tool => "tools/list",
-            Self::Prompt => "prompts/list",
-            Self::Instructions => "server/discover",
-        }
-    }
-
-    pub(crate) fn change_notice(self) -> &'static str {
-        if self == Self::Prompt { "notifications/prompts/list_changed" } else { "notifications/tools/list_changed" }
-    }
-}
+/// The member of a snapshot's text that holds what a host without the UI extension is served.
+pub(crate) const PLAIN: &str = "plain";
+/// The member that holds the `digest` of each skill's file that was read, and its `text`, by URI.
+pub(crate) const SKILL_FILES: &str = "skillFiles";
 
 /// The first protocol revision that has no handshake.
 pub(crate) const STATELESS_VERSION: &str = "2026-07-28";
@@ -88,7 +42,7 @@ impl Era {
     }
 }
 
-/// A tool, a prompt or instructions, with the digest that covers all of it.
+/// A definition of any kind, with the digest that covers all of it.
 #[derive(Clone, Debug, PartialEq)]
 pub(crate) struct Definition {
     pub json: Json<'static>,
@@ -103,6 +57,7 @@ impl Definition {
             Kind::Tool => digest_parsed(&json, Profile::Full)?,
             Kind::Prompt => labelled(r#"{"profile":"defseal.prompt.v1","prompt":"#, "}"),
             Kind::Instructions => labelled(r#"{"instructions":"#, r#","profile":"defseal.instructions.v1"}"#),
+            _ => labelled(r#"{"definition":"#, &format!(r#","profile":"defseal.{}.v1"}}"#, kind.as_str())),
         };
         Ok(Self { json: json.into_owned(), digest })
     }
@@ -123,7 +78,7 @@ impl Served {
     pub fn from_entry(kind: Kind, entry: Result<Json<'_>>) -> (String, Self) {
         let name = match &entry {
             _ if kind == Kind::Instructions => INSTRUCTIONS,
-            Ok(json) => name_of(json),
+            Ok(json) => kind.name_of(json),
             Err(fault) => name_or_default(fault.tool()),
         };
         (
@@ -136,11 +91,24 @@ impl Served {
 
     /// The same, from the entry's text.
     pub fn from_text(kind: Kind, text: Raw<'_>, index: usize) -> (String, Self) {
-        Self::from_entry(kind, if kind == Kind::Instructions { text.parse() } else { read_definition(text, index) })
+        Self::from_entry(kind, read_entry(kind, text, index))
     }
 
     pub fn definition(&self) -> Option<&Definition> {
         if let Self::Sound(definition) = self { Some(definition) } else { None }
+    }
+}
+
+fn read_entry(kind: Kind, text: Raw<'_>, index: usize) -> Result<Json<'_>> {
+    match kind {
+        Kind::Instructions => text.parse(),
+        Kind::Tool | Kind::Prompt => read_definition(text, index),
+        _ => {
+            let name = text.members_unchecked().ok().and_then(|members| members.get(kind.name_member())?.as_str());
+            let nameless = || Error::new(Code::InvalidTool, format!("A definition has no {}", kind.name_member()));
+            let name = name.ok_or_else(|| nameless().below(&format!("/{index}")))?;
+            text.parse().map_err(|fault| fault.in_tool(Some(&name)))
+        }
     }
 }
 
@@ -173,19 +141,19 @@ pub(crate) fn section<'a>(kind: Kind, entries: impl IntoIterator<Item = Result<J
     section
 }
 
-/// The text that [`Snapshot::parse`] reads, from the text of each definition.
-pub(crate) fn snapshot_text(
+/// The text that [`Snapshot::parse`] reads, from the text of each definition. It covers only the kinds that are given.
+pub(crate) fn snapshot_text<'t>(
     protocol_version: Option<&str>,
-    instructions: Option<&str>,
-    tools: &[String],
-    prompts: &[String],
+    sections: impl IntoIterator<Item = (Kind, &'t [String])>,
 ) -> String {
-    let (version, instructions) = (Json::from(protocol_version).canonical(), instructions.unwrap_or("null"));
-    format!(
-        r#"{{"protocolVersion":{version},"instructions":{instructions},"tools":[{}],"prompts":[{}]}}"#,
-        tools.join(","),
-        prompts.join(",")
-    )
+    let mut text = format!(r#"{{"protocolVersion":{}"#, Json::from(protocol_version).canonical());
+    for (kind, texts) in sections {
+        text += &match kind {
+            Kind::Instructions => format!(r#","{INSTRUCTIONS}":{}"#, texts.first().map_or("null", String::as_str)),
+            _ => format!(r#","{}":[{}]"#, kind.section(), texts.join(",")),
+        };
+    }
+    text + "}"
 }
 
 /// What a server served. A saved catalog says nothing of prompts and instructions, so they are then not compared.
@@ -196,18 +164,57 @@ pub struct Snapshot {
     /// Whether the snapshot holds only what a gateway withheld. If so, a tool or prompt that it lacks has not been
     /// removed.
     pub(crate) partial: bool,
+    /// What a host without the UI extension is served, if that differs. The rest is then what one with it is served.
+    pub(crate) plain: Option<Box<Snapshot>>,
+    /// The text of the skills' files, by URI, as far as they were read.
+    pub(crate) skill_texts: BTreeMap<String, String>,
 }
 
 impl Snapshot {
     /// Reads the text that a [`Survey`](crate::survey::Survey) ends with.
     pub fn parse(json: &[u8]) -> Result<Self> {
         let members = Raw::new(utf8(json)?).members()?;
+        let mut snapshot = Self::of_one_reading(&members)?;
+        if let Some(plain) = members.get(PLAIN) {
+            let plain = Self::of_one_reading(&plain.members()?)?;
+            let differs = plain.sections.iter().any(|(kind, section)| snapshot.sections.get(kind) != Some(section));
+            snapshot.plain = differs.then(|| plain.into());
+        }
+        if let Some(files) = members.get(SKILL_FILES) {
+            snapshot.take_skill_files(&files.parse()?);
+        }
+        Ok(snapshot)
+    }
+
+    /// A skill whose files are not as its entry says can never be approved.
+    fn take_skill_files(&mut self, files: &Json<'_>) {
+        for (name, served) in self.sections.get_mut(&Kind::Skill).into_iter().flatten() {
+            let listed = served.definition().map_or(&[][..], |skill| skill.json.at("resources").items());
+            let differs = |file: &&Json<'_>| {
+                files.get(file.text("uri")).is_some_and(|read| read.text("digest") != file.text("digest"))
+            };
+            if let Some(file) = listed.iter().find(differs) {
+                let problem =
+                    format!("The file {} does not have the digest that its skill lists", quote(file.text("uri")));
+                let fault =
+                    Error::new(Code::FalseDigest, problem).remedied("The server must list its files as they are.");
+                *served = Served::Unreadable(fault.in_tool(Some(name)));
+            }
+        }
+        let texts =
+            files.members().filter_map(|(uri, file)| Some((uri.to_owned(), file.at("text").as_str()?.to_owned())));
+        self.skill_texts = texts.collect();
+    }
+
+    fn of_one_reading(members: &RawObject<'_>) -> Result<Self> {
         let mut sections = BTreeMap::new();
         for kind in Kind::ALL {
             let Some(value) = members.get(kind.section()) else { continue };
             let entries: Vec<_> = match kind {
                 Kind::Instructions => Some(value).filter(|text| !text.is_null()).map(Raw::parse).into_iter().collect(),
-                _ => value.items()?.into_iter().enumerate().map(|(index, text)| read_definition(text, index)).collect(),
+                _ => {
+                    value.items()?.into_iter().enumerate().map(|(index, text)| read_entry(kind, text, index)).collect()
+                }
             };
             sections.insert(kind, section(kind, entries));
         }
@@ -216,7 +223,28 @@ impl Snapshot {
             protocol_version,
             sections,
             partial: members.get("partial").is_some_and(|flag| flag.text() == "true"),
+            ..Self::default()
         })
+    }
+
+    /// What a host with the UI extension is served, and then what one without it is, if that differs.
+    pub(crate) fn readings(&self) -> impl Iterator<Item = &Self> + Clone {
+        std::iter::once(self).chain(self.plain.as_deref())
+    }
+
+    /// Every name of either reading.
+    pub(crate) fn names(&self) -> BTreeSet<(Kind, &str)> {
+        let sections = self.readings().flat_map(|reading| &reading.sections);
+        sections.flat_map(|(kind, section)| section.keys().map(|name| (*kind, name.as_str()))).collect()
+    }
+
+    /// What stands under a name in each reading that covers its kind.
+    pub(crate) fn forms(&self, kind: Kind, name: &str) -> impl Iterator<Item = Option<&Served>> + Clone {
+        self.readings().filter_map(move |reading| Some(reading.sections.get(&kind)?.get(name)))
+    }
+
+    pub(crate) fn tool_names(&self) -> impl Iterator<Item = &str> {
+        self.readings().filter_map(|reading| reading.sections.get(&Kind::Tool)).flatten().map(|(name, _)| name.as_str())
     }
 
     /// Whether a definition of this kind that the snapshot lacks is one that the server no longer has.

@@ -6,6 +6,7 @@ use super::rpc::Id;
 use super::step::Turn;
 use crate::Result;
 use crate::base::json::{Json, Raw};
+use crate::definitions::resources::{READ, app_text};
 use crate::definitions::snapshot::Kind;
 
 /// A listing that is under way.
@@ -18,6 +19,8 @@ pub(crate) struct Listing {
     /// What [`Sender::asked`] was once `request` had gone out.
     pub serial: u64,
     walk: Walk,
+    /// Apps have no list, so each is read in turn. These are still to come; the last is the one that is awaited.
+    apps: Vec<String>,
 }
 
 pub(crate) enum Listed {
@@ -31,7 +34,21 @@ impl Listing {
     /// Asks for the first page.
     pub fn start(sender: &mut Sender, turn: &mut Turn<'_>, kind: Kind, deadline: f64) -> Self {
         let request = sender.ask(turn, kind.list_method(), &[]);
-        Self { kind, request, deadline, serial: sender.asked(), walk: Walk::default() }
+        Self { kind, request, deadline, serial: sender.asked(), walk: Walk::default(), apps: Vec::new() }
+    }
+
+    /// Asks for the first of some apps; `None` if there are none.
+    pub fn of_apps(sender: &mut Sender, turn: &mut Turn<'_>, apps: Vec<String>, deadline: f64) -> Option<Self> {
+        let request = read_resource(sender, turn, apps.last()?);
+        Some(Self { kind: Kind::App, request, deadline, serial: sender.asked(), walk: Walk::default(), apps })
+    }
+
+    /// Takes the awaited app. One that the server refuses, or that cannot be read, is left out.
+    pub fn take_app(&mut self, sender: &mut Sender, turn: &mut Turn<'_>, result: Option<Raw<'_>>) -> Listed {
+        self.walk.entries.extend(self.apps.pop().zip(result).and_then(|(uri, result)| app_text(&uri, result).ok()));
+        let Some(next) = self.apps.last() else { return Listed::Whole(std::mem::take(&mut self.walk.entries)) };
+        (self.request, self.serial) = (read_resource(sender, turn, next), sender.asked());
+        Listed::Partly
     }
 
     pub fn awaits_first_page(&self) -> bool {
@@ -53,4 +70,8 @@ impl Listing {
     pub fn end_in_error(&mut self) -> Option<Vec<String>> {
         (self.walk.may_end_in_error() && self.walk.end().is_ok()).then(|| std::mem::take(&mut self.walk.entries))
     }
+}
+
+fn read_resource(sender: &mut Sender, turn: &mut Turn<'_>, uri: &str) -> Id {
+    sender.ask(turn, READ, &[("uri", Some(&Json::from(uri).canonical()))])
 }

@@ -12,7 +12,7 @@ use crate::{Code, Error, Result};
 /// Stops a list that never ends. For scale, the official client stops at 64 pages.
 const MAX_PAGES: usize = 10_000;
 
-/// One result of `tools/list` or `prompts/list`.
+/// One page of a list.
 pub(crate) struct Page<'a> {
     pub members: RawObject<'a>,
     pub entries: Vec<Raw<'a>>,

@@ -9,7 +9,8 @@ use super::pins::Lock;
 use super::store::JsStore;
 use super::{Origin, snapshot};
 use crate::approval::{self, HomeFolders, Record, ReviewItem, ReviewOptions, Setup, Situation, Standing, Start, Why};
-use crate::lock::{self, Approval, Pinned, Summary};
+use crate::diff::Change;
+use crate::lock::{self, Pinned, Summary};
 use crate::{Error, Result};
 
 /// A server that some home remembers.
@@ -36,6 +37,12 @@ pub struct PinOutcome {
     pinned: Pinned,
     #[tsify(type = "PinSummary | null")]
     summary: Option<Summary>,
+}
+
+#[derive(Serialize, Tsify)]
+pub struct Checked {
+    changes: Vec<Change>,
+    uncovered: Vec<Change>,
 }
 
 #[wasm_bindgen]
@@ -74,10 +81,18 @@ impl Home {
     }
 
     pub fn pin(&self, path: &str, server: &str, json: &[u8], origin: Ts<Origin>) -> Result<Ts<PinOutcome>> {
-        let served = snapshot(json, &origin)?;
-        let (lock, pinned) =
-            lock::Lock::update(self.0.store(), path, |lock| lock.pin(server, &served, Approval::Person))?;
+        let (lock, pinned) = self.0.pin(path, server, &snapshot(json, &origin)?)?;
         to_js_as_text(&PinOutcome { pinned, summary: lock.summary(server) })
+    }
+
+    pub fn check(&self, path: &str, server: &str, json: &[u8], origin: Ts<Origin>) -> Result<Ts<Checked>> {
+        let (changes, uncovered) = self.0.check(path, server, &snapshot(json, &origin)?)?;
+        to_js_as_text(&Checked { changes, uncovered })
+    }
+
+    #[wasm_bindgen(js_name = pinnedSkills)]
+    pub fn pinned_skills(&self, path: &str, server: &str) -> Result<Vec<String>> {
+        self.0.pinned_skills(path, server)
     }
 
     pub fn servers(&self) -> Result<Ts<KnownServers>> {

@@ -125,6 +125,7 @@ pub struct CodeFacts {
 pub struct Codes {
     errors: Vec<CodeFacts>,
     rules: Vec<crate::diff::Rule>,
+    scan_rules: Vec<crate::scan::ScanRule>,
     log_flaws: Vec<crate::log::Flaw>,
     token_reasons: Vec<crate::token::Reason>,
 }
@@ -140,6 +141,7 @@ pub fn codes() -> Result<Ts<Codes>> {
     to_js(&Codes {
         errors: Code::ALL.iter().map(facts).collect(),
         rules: crate::diff::Rule::ALL.to_vec(),
+        scan_rules: crate::scan::ScanRule::ALL.to_vec(),
         log_flaws: crate::log::Flaw::ALL.to_vec(),
         token_reasons: crate::token::Reason::ALL.to_vec(),
     })

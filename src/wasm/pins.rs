@@ -3,10 +3,14 @@ use tsify::{Ts, Tsify};
 use wasm_bindgen::prelude::*;
 
 use super::crossing::{from_js, to_js, to_js_as_text};
-use super::{Origin, snapshot};
+use super::{Origin, catalog, snapshot};
 use crate::Result;
 use crate::diff::{self, Change, Severity};
 use crate::lock::{self, SharedName, Summary};
+use crate::scan::{self, ScanFinding};
+
+#[derive(Serialize, Tsify)]
+pub struct ScanFindings(Vec<ScanFinding>);
 
 #[derive(Serialize, Tsify)]
 pub struct Changes(Vec<Change>);
@@ -19,6 +23,11 @@ pub fn check_server_name(name: &str) -> Result<()> {
 #[wasm_bindgen(js_name = diffCatalogs)]
 pub fn diff_catalogs(before: &[u8], after: &[u8], origin: Ts<Origin>) -> Result<Ts<Changes>> {
     to_js_as_text(&Changes(diff::diff(&snapshot(before, &origin)?, &snapshot(after, &origin)?)))
+}
+
+#[wasm_bindgen(js_name = scanCatalog)]
+pub fn scan_catalog(json: &[u8], origin: Ts<Origin>) -> Result<Ts<ScanFindings>> {
+    to_js(&ScanFindings(scan::scan_catalog(catalog(json, &origin)?)?))
 }
 
 #[wasm_bindgen(js_name = isLock)]
@@ -65,6 +74,15 @@ impl Lock {
 
     pub fn unreviewed(&self, server: &str) -> Result<Ts<Changes>> {
         to_js_as_text(&Changes(self.0.unreviewed(server)))
+    }
+
+    pub fn scan(&self, server: Option<String>) -> Result<Ts<ScanFindings>> {
+        to_js(&ScanFindings(self.0.scan(server.as_deref())))
+    }
+
+    #[wasm_bindgen(js_name = scanServed)]
+    pub fn scan_served(&self, server: Option<String>, json: &[u8], origin: Ts<Origin>) -> Result<Ts<ScanFindings>> {
+        to_js(&ScanFindings(self.0.scan_served(server.as_deref(), &snapshot(json, &origin)?)?))
     }
 
     pub fn check(&self, server: &str, json: &[u8], origin: Ts<Origin>) -> Result<Ts<Changes>> {

@@ -17,15 +17,21 @@ pub struct SurveyStep {
     skipped: bool,
     start_over: bool,
     snapshot: Option<String>,
+    plain_era: Option<Era>,
     #[tsify(type = "ErrorFields | null")]
     refused: Option<Error>,
 }
 
-fn answer(Step { send, skipped, start_over, snapshot, refused }: Step) -> Result<Ts<SurveyStep>> {
+fn answer(Step { send, skipped, start_over, snapshot, plain_era, refused }: Step) -> Result<Ts<SurveyStep>> {
     let refused = refused.map(|(refusal, words)| {
         Error::new(Code::of_refusal(refusal).unwrap_or(Code::InternalError), words.trim_end_matches('.'))
     });
-    to_js(&SurveyStep { send, skipped, start_over, snapshot, refused })
+    to_js(&SurveyStep { send, skipped, start_over, snapshot, plain_era, refused })
+}
+
+#[wasm_bindgen(js_name = withPlainReading)]
+pub fn with_plain_reading(snapshot: &str, plain: &str) -> Result<String> {
+    survey::with_plain_reading(snapshot, plain)
 }
 
 #[wasm_bindgen]
@@ -40,6 +46,11 @@ impl Survey {
             survey.require_attestation(gate.0);
         }
         Ok(Self(survey))
+    }
+
+    #[wasm_bindgen(js_name = readResources)]
+    pub fn read_resources(&mut self, skills: Vec<String>) {
+        self.0.read_resources(skills);
     }
 
     pub fn start(&mut self) -> Result<Ts<SurveyStep>> {

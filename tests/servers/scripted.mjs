@@ -62,11 +62,20 @@ function answer({ method, params }, now) {
       content: [{ type: "text", text: `ran ${params.name}${"é".repeat(params.arguments?.padding ?? 0)}` }],
       ...now.callResult,
     };
+  if (method === "skills/list") return page(now.skills ?? [], "skills", params?.cursor, now);
+  if (method === "skills/get") {
+    const skill = [...(now.skills ?? []), ...(now.unlistedSkills ?? [])].find(({ uri }) => uri === params.uri);
+    return skill && { skill };
+  }
+  if (method === "resources/templates/list") return page(now.templates ?? [], "resourceTemplates", params?.cursor, now);
+  if (method === "resources/read" && now.files?.[params.uri])
+    return { contents: [{ uri: params.uri, ...now.files[params.uri] }] };
   if (method === "prompts/get") return { messages: [] };
   if (method === "ping") return {};
   if (method === "defseal/attest" && now.attests) return attestation(params, now);
 }
 
+let showsApps = false;
 for await (const line of createInterface({ input: process.stdin })) {
   appendFileSync(`${file}.received`, `${line}\n`);
   const [request, now] = [JSON.parse(line), script()];
@@ -82,7 +91,10 @@ for await (const line of createInterface({ input: process.stdin })) {
     continue;
   }
   // It can tell the gateway's own requests from the host's, whose ids are small.
-  const result = answer(request, { ...now, ...(id < 1e6 && now.forHost) });
+  const declared =
+    request.params?.capabilities ?? request.params?._meta?.["io.modelcontextprotocol/clientCapabilities"];
+  if (declared) showsApps = declared.extensions?.["io.modelcontextprotocol/ui"] !== undefined;
+  const result = answer(request, { ...now, ...(showsApps && now.forApps), ...(id < 1e6 && now.forHost) });
   const error = { code: now.fail?.includes(method) ? -32603 : -32601, message: "No" };
   if (result && request.params?._meta?.["io.modelcontextprotocol/protocolVersion"] && now.attests)
     Object.assign(result, { resultType: "complete", ttlMs: 0, cacheScope: "private" });

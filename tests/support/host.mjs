@@ -26,10 +26,10 @@ export function hostOn(child) {
       host.write({ id, method, params });
       return host.response(id);
     },
-    async initialize() {
+    async initialize(capabilities = {}) {
       const { result } = await host.request("initialize", {
         protocolVersion: "2025-11-25",
-        capabilities: {},
+        capabilities,
         clientInfo: { name: "t", version: "1" },
       });
       host.write({ method: "notifications/initialized" });

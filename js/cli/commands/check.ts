@@ -2,10 +2,11 @@ import { existsSync } from "node:fs";
 import { resolve } from "node:path";
 import type { Config } from "../../config/load.js";
 import { asDefsealError, DefsealError } from "../../core/errors.js";
-import { pinOf, readingLock } from "../../core/home.js";
+import { pinOf, readingLock, withHome } from "../../core/home.js";
 import { reveal } from "../../core/instance.js";
 import { labelOf } from "../../store/read.js";
-import { count, warn } from "../output.js";
+import { count, note, warn } from "../output.js";
+import { subjectsOf } from "../report/changes.js";
 import { contentsOf, judged, type Outcome, type ReportFlags, report } from "../report/outcome.js";
 import { warnOfSharedNames } from "../report/shared-names.js";
 import {
@@ -46,16 +47,20 @@ async function checkOne(given: string, file: string | undefined, subject: NamedS
   const pinned = pinOf(lock, name);
   // The same server may describe a tool differently in the other era.
   const { json, origin } = await read(subject, flags, pinned?.era);
-  const changes = readingLock(lock, (opened) => opened.check(name, json, origin));
+  const { changes, uncovered } = withHome((home) => home.check(lock, name, json, origin));
   const about = { subject: name, file: lock, next: followUp(pinned ? "approve" : "pin", given, file, flags) };
   if (!pinned) {
     const verdict = existsSync(lock) ? "has no pin in the lock" : "has no pin, and the lock does not exist";
     return { ...about, status: "not_pinned", verdict: `${verdict} [not_pinned].`, changes };
   }
 
-  const isPartial = origin === "file" && (pinned.prompts > 0 || pinned.instructions);
+  if (uncovered.length > 0) {
+    const problem = `The pin of ${reveal(name)} does not cover ${subjectsOf(uncovered, false)}.`;
+    note("not_covered", `${problem} To add to it: ${followUp("approve", given, file, flags)}`);
+  }
+  const isPartial = origin === "file" && contentsOf(pinned) !== count(pinned.tools, "tool");
   const compared = isPartial
-    ? `${count(pinned.tools, "tool")}; a file has no prompts or instructions to compare`
+    ? `${count(pinned.tools, "tool")}; a file has no ${pinned.prompts > 0 || pinned.instructions ? "prompts or instructions" : "resources"} to compare`
     : contentsOf(pinned);
   const outcome = { ...about, ...judged(changes, flags.failOn, `matches its pin (${compared}).`) };
   if (!flags.requireReview || pinned.unreviewed === 0 || outcome.status === "failed") return outcome;

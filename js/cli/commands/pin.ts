@@ -5,6 +5,7 @@ import { isAtLeast } from "../../review/groups.js";
 import { labelOf } from "../../store/read.js";
 import { paint, print, printJson, warn } from "../output.js";
 import { describeChanges } from "../report/changes.js";
+import { describeFindings } from "../report/findings.js";
 import { contentsOf } from "../report/outcome.js";
 import { warnOfSharedNames } from "../report/shared-names.js";
 import { FINDING, FINE } from "../status.js";
@@ -20,7 +21,7 @@ export async function run(
   const earlier = pinOf(path, name);
   const { json, origin } = await read(subject, flags, earlier?.era);
   const { pinned, summary } = withHome((home) => home.pin(path, name, json, origin));
-  const { created, changes, hidden } = pinned;
+  const { created, changes, hidden, findings } = pinned;
 
   const differs = changes.some(({ severity }) => isAtLeast(severity, "minor"));
   if (created || !differs) rememberChoice(subject);
@@ -29,11 +30,12 @@ export async function run(
     if (shown.length > 0) print([heading, ...describeChanges(shown, { whole: true })].join("\n"));
   };
   if (flags.json) {
-    printJson({ ...summary, lock: path, created, changes, hidden });
+    printJson({ ...summary, lock: path, created, changes, hidden, findings });
   } else if (created) {
     print(`Pinned ${server} in ${labelOf(path)}: ${contents}.`);
     show("These could not be pinned, and every check will fail on them:", changes);
     show("These were pinned with hidden characters:", hidden);
+    if (findings.length > 0) print(["These were pinned, and a scan finds:", ...describeFindings(findings)].join("\n"));
     print(`Commit the lock. To check the server: ${followUp("check", given, file, flags)}`);
   } else if (differs) {
     show(`${server} is pinned already and now differs, so the lock was left as it is:`, changes);
@@ -47,6 +49,8 @@ export async function run(
   }
   if (hidden.length > 0)
     warn("hidden_characters", `${reveal(name)} hides text from you. Do not use it until you know why.`);
+  if (findings.some(({ level }) => level === "high"))
+    warn("scan_finding", `${reveal(name)} has text that looks like an attack. Read it before you use the server.`);
   if (created) warnOfSharedNames(path, [name]);
   return differs ? FINDING : FINE;
 }

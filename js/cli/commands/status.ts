@@ -86,8 +86,8 @@ async function standingOf(known: KnownServer, flags: Flags): Promise<Standing> {
     const approve = followUp("approve", server, undefined, { lock: isHere ? undefined : lock, home: flags.home });
     const changes = pending.map(({ change, digest, isKept }) => ({
       ...change,
-      // The host goes on with the approved instructions, so a change to them stops nothing.
-      stopped: !isKept && change.kind !== "instructions",
+      // The host goes on with the approved instructions and templates, so a change to them stops nothing.
+      stopped: !isKept && !["instructions", "resource_template"].includes(change.kind),
       command: digest && `${approve} --digest ${digest}`,
     }));
     const isRecent = trouble && Date.now() - Date.parse(trouble.time) < RECENT_MS;

@@ -3,6 +3,7 @@
 import { reveal } from "../../core/instance.js";
 import { redact } from "../../core/secrets.js";
 import { describeChanges, describeRisks } from "./changes.js";
+import { describeFindings, findingsOf } from "./findings.js";
 import type { Outcome } from "./outcome.js";
 
 /** GitHub refuses a comment of more than 65,536 characters. */
@@ -31,7 +32,11 @@ function section(
   if (error) return [heading, block(`[${error.code}] ${redact(error.message)}`)];
   const shown = status === "not_pinned" ? [] : changes;
   const describe = (whole: boolean): string =>
-    [...describeRisks(shown, { plain: true }), ...describeChanges(shown, { plain: true, whole })].join("\n");
+    [
+      ...describeRisks(shown, { plain: true }),
+      ...describeFindings(findingsOf(shown), { plain: true }),
+      ...describeChanges(shown, { plain: true, whole }),
+    ].join("\n");
   const whole = describe(true);
   const text = whole.length <= room ? whole : describe(false).slice(0, Math.max(room, 0)).toWellFormed();
   return [heading, ...(text ? [block(text)] : []), ...(next && status !== "passed" ? [`Next: ${inline(next)}`] : [])];

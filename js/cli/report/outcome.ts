@@ -9,6 +9,7 @@ import { groupByRisk, isAtLeast, severityRank } from "../../review/groups.js";
 import { count, mark, paint, print, printError, printJson } from "../output.js";
 import { COULD_NOT_RUN, FINDING, FINE } from "../status.js";
 import { describeChanges, describeRisks, riskOf } from "./changes.js";
+import { describeFindings, findingsOf } from "./findings.js";
 
 export interface ReportFlags {
   failOn: Severity;
@@ -31,10 +32,16 @@ export interface Outcome {
   error?: DefsealError;
 }
 
-export function contentsOf({ tools, prompts, instructions }: PinSummary): string {
-  return [count(tools, "tool"), prompts > 0 && count(prompts, "prompt"), instructions && "instructions"]
-    .filter(Boolean)
-    .join(", ");
+export function contentsOf({ tools, prompts, instructions, skills, apps, resourceTemplates }: PinSummary): string {
+  const ifAny = (amount: number, noun: string): string[] => (amount > 0 ? [count(amount, noun)] : []);
+  return [
+    count(tools, "tool"),
+    ...ifAny(prompts, "prompt"),
+    ...(instructions ? ["instructions"] : []),
+    ...ifAny(skills, "skill"),
+    ...ifAny(apps, "app"),
+    ...ifAny(resourceTemplates, "resource template"),
+  ].join(", ");
 }
 
 /** The status and verdict for some changes; `ifNone` is the verdict when there are none. */
@@ -72,6 +79,7 @@ function printText({ subject, status, verdict, changes, next, error }: Outcome, 
     [
       `${mark(status === "passed")} ${paint("bold", reveal(subject))}: ${verdict}`,
       ...risks,
+      ...describeFindings(findingsOf(status === "not_pinned" ? changes : shown)),
       ...describeChanges(shown, { whole }),
       ...todo,
     ].join("\n"),

@@ -5,13 +5,14 @@ import { pathToFileURL } from "node:url";
 import { visit } from "jsonc-parser";
 import { reveal } from "../../core/instance.js";
 import { redact } from "../../core/secrets.js";
-import type { Change, Detail, Severity } from "../../core/types.js";
+import type { Change, Kind, Severity } from "../../core/types.js";
 import { severityRank } from "../../review/groups.js";
 import { decodeSaved, readLockBytes } from "../../store/read.js";
 import { realTarget } from "../../store/write.js";
 import { VERSION } from "../../version.js";
 import { warn } from "../output.js";
 import { describeGroup, riskOf } from "./changes.js";
+import { describeFindings } from "./findings.js";
 import type { Outcome } from "./outcome.js";
 
 interface Result {
@@ -24,7 +25,14 @@ interface Result {
 const LEVELS: Record<Severity, string> = { critical: "error", major: "error", minor: "warning", equivalent: "note" };
 /** GitHub rejects a whole run that has more. */
 const MAX_RESULTS = 25_000;
-const SECTIONS = { tool: "tools", prompt: "prompts", instructions: "instructions" };
+const SECTIONS: Record<Kind, string> = {
+  tool: "tools",
+  prompt: "prompts",
+  instructions: "instructions",
+  skill: "skills",
+  app: "apps",
+  resource_template: "resourceTemplates",
+};
 
 /** In a SARIF message, brackets make links and braces make placeholders. */
 const literal = (text: string): { text: string } => ({
@@ -42,7 +50,7 @@ function linesOf(lock: string): Map<string, number> {
   return lines;
 }
 
-function pathInLock(server: string, change?: Change, detail?: Detail): string[] {
+function pathInLock(server: string, change?: Change, detail?: { pointer: string }): string[] {
   if (!change) return ["servers", server];
   const tokens = (detail?.pointer.split("/").slice(1) ?? []).map((token) =>
     token.replaceAll("~1", "/").replaceAll("~0", "~"),
@@ -87,7 +95,19 @@ function resultsOf(
       },
     ];
   }
-  return changes.flatMap((change) =>
+  const found = changes.flatMap((change) =>
+    (change.findings ?? []).map((finding) => {
+      const described = describeFindings([finding], { plain: true }).map((line) => line.trim());
+      return {
+        ruleId: `scan/${finding.rule}`,
+        level: finding.level === "high" ? "error" : "note",
+        message: literal(`${reveal(subject)}: ${described.join("\n")}`),
+        locations: at(pathInLock(subject, change, finding)),
+        properties: { severity: change.severity, risk: change.risk, stops: change.stops },
+      };
+    }),
+  );
+  const differences = changes.flatMap((change) =>
     change.details.map((detail) => {
       const described = describeGroup({ detail, changes: [change], places: 1, varies: false }, { plain: true, whole });
       return {
@@ -99,6 +119,7 @@ function resultsOf(
       };
     }),
   );
+  return [...found, ...differences];
 }
 
 /** A server with no pin has no severity, and matters most. */

@@ -6,6 +6,7 @@ import { type Line, Outliner } from "../../review/outline.js";
 import { type Summary, summarise, type Wording } from "../../review/summary.js";
 import { count, paint } from "../output.js";
 import { describeGroup, describeRisks, subjectOf, subjectsOf } from "./changes.js";
+import { describeFindings, findingsOf } from "./findings.js";
 import { aroundChanges, flatten, wrap } from "./text.js";
 
 /** Enough of an unchanged sentence to see what an edit does to it. */
@@ -92,6 +93,7 @@ export function describeSummary(changes: Change[]): string[] {
   const isFirstUse = unseen.some(({ detail }) => detail.rule === "first_use");
   return [
     ...describeRisks(changes),
+    ...section("A scan finds:", describeFindings(findingsOf(changes))),
     ...section(
       "Dangerous:",
       dangerous.flatMap((group) => describeGroup(group, { whole: true })),

@@ -4,8 +4,9 @@ use super::{Approval, Lock, Pin, ServerPin};
 use crate::base::hash::sha256_tagged;
 use crate::base::hidden::quote;
 use crate::base::json::Json;
-use crate::definitions::diff::{self, Change, Detail, Rule, Severity};
+use crate::definitions::diff::{Change, Comparison, Detail, Rule, Severity};
 use crate::definitions::digest::{fold_full, same_digest};
+use crate::definitions::resources::apps_of;
 use crate::definitions::snapshot::{Definition, Kind, Served, Snapshot};
 use crate::{Code, Error, Result};
 
@@ -48,14 +49,15 @@ fn refusal(problem: String) -> Error {
 }
 
 impl Lock {
-    /// What there is to approve: the changes or, if there are none, what was pinned on first use. `names` and `digests`
-    /// narrow it, and each must match something. A digest is a change's new one, a removed definition's old one, that
+    /// What there is to approve: the changes or, if there are none, what was pinned on first use; and what the pin does
+    /// not cover. `names` and `digests` narrow it, and each must match something. A digest is a change's new one, a removed definition's old one, that
     /// of the whole served catalog, or the one that `status` gives for all of the changes.
     pub fn review(&self, server: &str, served: &Snapshot, names: &[&str], digests: &[&str]) -> Result<Vec<Change>> {
         let mut changes = self.check(server, served);
         if changes.is_empty() {
             changes = self.unreviewed(server);
         }
+        changes.extend(self.uncovered(server, served));
         if let Some(name) = names.iter().find(|name| !changes.iter().any(|change| change.name == **name)) {
             return Err(refusal(format!("There is no change to {}", quote(name))));
         }
@@ -87,23 +89,25 @@ impl Lock {
 
     /// What was pinned on first use and has not been reviewed since, each definition shown whole.
     pub fn unreviewed(&self, server: &str) -> Vec<Change> {
-        let (mut changes, room) = (Vec::new(), &mut diff::Room::default());
-        for kind in Kind::ALL {
-            let pins = self.servers.get(server).into_iter().flat_map(|pinned| pinned.section(kind));
-            let unreviewed = pins.filter(|(_, pin)| pin.approval == Approval::FirstUse);
-            changes.extend(
-                unreviewed.map(|(name, pin)| Change::unseen(kind, name, &pin.definition, Rule::FirstUse, room)),
-            );
-        }
-        super::of_server(server, changes)
+        let Some(pinned) = self.servers.get(server) else { return Vec::new() };
+        let comparison = &mut Comparison::among(pinned.tool_names());
+        let unreviewed = pinned.all().filter(|(.., pin)| pin.approval == Approval::FirstUse);
+        let unseen =
+            unreviewed.map(|(kind, name, pin)| Change::unseen(kind, name, &pin.definition, Rule::FirstUse, comparison));
+        super::of_server(server, unseen.collect())
     }
 
     /// Approves all of these changes or none. Each must still be what the lock and `served` give.
     pub fn approve(&mut self, server: &str, served: &Snapshot, shown: &[Shown<'_>], mode: Mode) -> Result<()> {
         super::check_server_name(server)?;
-        let mut pinned = self.servers.get(server).map(|pinned| ServerPin::clone(pinned)).unwrap_or_default();
+        let before = self.servers.get(server).cloned().unwrap_or_default();
+        let mut pinned = ServerPin::clone(&before);
         for shown in shown {
-            pinned.approve(served, *shown, mode).map_err(|fault| fault.in_tool(Some(shown.1)))?;
+            pinned.approve(&before, served, *shown, mode).map_err(|fault| fault.in_tool(Some(shown.1)))?;
+        }
+        // The lock is of version 2 by now, so it can also say that the server has nothing of the other kinds.
+        if !served.partial && shown.iter().any(|(kind, ..)| kind.is_of_resources()) {
+            served.sections.iter().filter(|(_, section)| section.is_empty()).for_each(|(kind, _)| pinned.cover(*kind));
         }
         pinned.protocol_version = pinned.protocol_version.or_else(|| served.protocol_version.clone());
         self.servers.insert(server.to_owned(), pinned.into());
@@ -112,18 +116,26 @@ impl Lock {
 }
 
 impl ServerPin {
-    fn approve(&mut self, served: &Snapshot, (kind, name, previous, new): Shown<'_>, mode: Mode) -> Result<()> {
-        let pin = self.pins_mut(kind).remove(name);
-        if let Some(pin) = pin.clone().filter(|pin| previous.is_none() && new == Some(&pin.definition.digest)) {
-            self.insert(kind, name, Pin { approval: Approval::Person, ..pin });
+    /// `before` is the pin that the changes were measured from. A name has two if the server has two forms of it.
+    fn approve(
+        &mut self,
+        before: &Self,
+        served: &Snapshot,
+        (kind, name, previous, new): Shown<'_>,
+        mode: Mode,
+    ) -> Result<()> {
+        let (old, pin) = (before.get(kind, name), self.remove(kind, name));
+        if old.is_some_and(|old| previous.is_none() && new == Some(&old.definition.digest)) {
+            pin.into_iter().for_each(|pin| self.insert(kind, name, Pin { approval: Approval::Person, ..pin }));
             return Ok(());
         }
-        let now = served.sections.get(&kind).map(|section| section.get(name));
-        let change = now.and_then(|now| super::judge(kind, name, pin.as_ref(), now, &mut diff::Room::default()));
-        let change = change
-            .filter(|change| (change.previous_digest.as_deref(), change.new_digest.as_deref()) == (previous, new));
-        let change = change.ok_or_else(|| refusal("The lock has changed since this was shown".to_owned()))?;
-        let definition = match now.flatten() {
+        let is_shown =
+            |change: &Change| (change.previous_digest.as_deref(), change.new_digest.as_deref()) == (previous, new);
+        let judged =
+            |now| Some((now, super::judge(kind, name, old, now, &mut Comparison::among([])).filter(is_shown)?));
+        let found = served.forms(kind, name).find_map(judged);
+        let (now, change) = found.ok_or_else(|| refusal("The lock has changed since this was shown".to_owned()))?;
+        let definition = match now {
             Some(Served::Sound(definition)) => Some(definition),
             Some(_) => {
                 return Err(refusal("A definition with no digest or a repeated name can never be approved".to_owned()));
@@ -131,6 +143,8 @@ impl ServerPin {
             None => None,
         };
 
+        let is_second_form = pin.as_ref() != old;
+        let mode = if is_second_form && mode == Mode::Replace { Mode::Also } else { mode };
         let moved = match (pin, definition, mode) {
             (Some(pin), Some(definition), _) => Some(pin.moved(kind, &change, definition, mode)?),
             (_, _, Mode::Freeze) => return Err(cannot_freeze()),
@@ -139,7 +153,11 @@ impl ServerPin {
             }
             (pin, None, _) => pin.filter(|_| mode == Mode::Also).map(|pin| Pin { may_be_absent: true, ..pin }),
         };
-        self.pins_mut(kind).extend(moved.map(|pin| (name.to_owned(), pin)));
+        if let Some(mut pin) = moved {
+            pin.may_be_absent |= served.forms(kind, name).any(|form| form.is_none());
+            old.into_iter().for_each(|old| pin.keep_form_for_other_hosts(kind, name, old, served));
+            self.insert(kind, name, pin);
+        }
         Ok(())
     }
 }
@@ -149,13 +167,27 @@ fn cannot_freeze() -> Error {
 }
 
 impl Pin {
+    /// A server may have one form for hosts with the UI extension, and one for the rest. Approving a change to one
+    /// must not withdraw the other.
+    fn keep_form_for_other_hosts(&mut self, kind: Kind, name: &str, old: &Self, served: &Snapshot) {
+        let still_served = served.forms(kind, name).flatten().filter_map(Served::definition);
+        still_served.filter_map(|form| old.accepted_form(kind, form)).for_each(|form| self.accept_also(form));
+
+        // A gateway has seen only what its own host is served.
+        let has_app = |form: &Definition| apps_of(&form.json).next().is_some();
+        let is_for_ui = has_app(&self.definition);
+        if served.partial && old.variants().any(|form| has_app(form) == is_for_ui) {
+            old.variants().filter(|form| has_app(form) != is_for_ui).for_each(|form| self.accept_also(form));
+        }
+    }
+
     fn moved(mut self, kind: Kind, change: &Change, served: &Definition, mode: Mode) -> Result<Self> {
         let nearest = self.variant_before(change).unwrap_or(&self.definition).clone();
         // What stands at a frozen place was not shown, so it is not what gets approved.
         let shown = self.with_frozen_text(kind, &nearest, served).into_owned();
         match mode {
             Mode::Replace => (self.approval, self.definition, self.also) = (Approval::Person, shown, Vec::new()),
-            Mode::Also => self.also.push(shown),
+            Mode::Also => self.accept_also(&shown),
             Mode::Freeze => {
                 for detail in change.details.iter().filter(|detail| detail.severity > Severity::Equivalent) {
                     self.frozen.push(

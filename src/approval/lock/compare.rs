@@ -4,22 +4,28 @@ use std::collections::BTreeSet;
 
 use super::{Lock, Pin, ServerPin, judge, of_server};
 use crate::base::hidden::quote;
-use crate::definitions::diff::{self, Change, Detail, Room, Rule, Severity, Stops};
+use crate::definitions::diff::{self, Change, Comparison, Detail, Rule, Severity, Stops};
 use crate::definitions::snapshot::{Kind, Served};
 
 impl Lock {
     /// How `newer` differs from this lock, server by server, worst first within each.
     pub fn changes_to(&self, newer: &Self) -> Vec<Change> {
-        let (none, room) = (ServerPin::default(), &mut Room::default());
+        let none = ServerPin::default();
         let servers: BTreeSet<&String> = self.servers.keys().chain(newer.servers.keys()).collect();
         let mut all = Vec::new();
         for server in servers {
             let [old, new] = [self, newer].map(|lock| lock.servers.get(server).map_or(&none, |pinned| &**pinned));
-            let mut changes = Vec::new();
+            let (mut changes, comparison) =
+                (Vec::new(), &mut Comparison::among(old.tool_names().chain(new.tool_names())));
             for kind in Kind::ALL {
                 let names: BTreeSet<&str> = old.section(kind).chain(new.section(kind)).map(|(name, _)| name).collect();
+                if newer.has(server) && old.covers(kind) && !new.covers(kind) {
+                    let message = "The pin no longer covers this kind, so gateways take it on first use.".to_owned();
+                    let detail = Detail::new("", Rule::PinLoosened, Severity::Major).saying(message);
+                    changes.push(Change::new(kind, "*", None, None, vec![detail]));
+                }
                 for name in names {
-                    changes.extend(changes_of_pin(kind, name, old.get(kind, name), new.get(kind, name), room));
+                    changes.extend(changes_of_pin(kind, name, old.get(kind, name), new.get(kind, name), comparison));
                 }
             }
             all.extend(of_server(server, diff::worst_first(changes, |change| change.severity)));
@@ -28,15 +34,21 @@ impl Lock {
     }
 }
 
-fn changes_of_pin(kind: Kind, name: &str, old: Option<&Pin>, new: Option<&Pin>, room: &mut Room) -> Vec<Change> {
+fn changes_of_pin(
+    kind: Kind,
+    name: &str,
+    old: Option<&Pin>,
+    new: Option<&Pin>,
+    comparison: &mut Comparison,
+) -> Vec<Change> {
     let Some(new) = new else {
-        return diff::compare(kind, name, old.map(|old| &old.definition), None, room).into_iter().collect();
+        return diff::compare(kind, name, old.map(|old| &old.definition), None, comparison).into_iter().collect();
     };
     // At a frozen place the host is shown the lock's text, so an edit there must be seen too.
     let strict = old.map(|old| Pin { frozen: Vec::new(), ..old.clone() });
     let forms = new.variants().map(|form| Served::Sound(form.clone()));
     let mut changes: Vec<Change> =
-        forms.filter_map(|form| judge(kind, name, strict.as_ref(), Some(&form), room)).collect();
+        forms.filter_map(|form| judge(kind, name, strict.as_ref(), Some(&form), comparison)).collect();
     let unremarkable = Pin::new(new.approval, new.definition.clone());
     let details = settings_that_differ(old.unwrap_or(&unremarkable), new, changes.is_empty());
     if !details.is_empty() {

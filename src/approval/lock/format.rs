@@ -4,11 +4,11 @@ use super::{Approval, Lock, Pin, ServerPin};
 use crate::base::json::{Json, MAX_DEPTH, Raw, check_size, check_value_count, object, parse_text, pointer};
 use crate::base::shape::{DIGEST, STRING, Shape, list, nullable, optional, required};
 use crate::base::text::decode_file;
-use crate::definitions::catalog::name_of;
 use crate::definitions::snapshot::{Definition, INSTRUCTIONS, Kind};
 use crate::{Code, Error, Result};
 
-const VERSION: u64 = 1;
+/// Version 2 adds the resource kinds. A lock is written at the lowest version that holds it.
+const VERSION: u64 = 2;
 pub(super) const MAX_LOCK_BYTES: usize = 256 << 20;
 /// The levels that lie around a definition, with room for later versions.
 const LOCK_DEPTH: usize = MAX_DEPTH + 16;
@@ -26,6 +26,9 @@ const SERVER: Shape = Shape::Object(&[
     required("prompts", Shape::Map(&PIN)),
     nullable("protocolVersion", STRING),
     required("tools", Shape::Map(&PIN)),
+    optional("apps", Shape::Map(&PIN)),
+    optional("resourceTemplates", Shape::Map(&PIN)),
+    optional("skills", Shape::Map(&PIN)),
 ]);
 const LOCK: Shape =
     Shape::Object(&[required("lockVersion", Shape::Integer(1, VERSION)), required("servers", Shape::Map(&SERVER))]);
@@ -46,7 +49,18 @@ impl Lock {
             let pinned = read_server(server).map_err(|fault| fault.below(&pointer::child("/servers", name)))?;
             Ok((name.to_owned(), pinned.into()))
         });
-        Ok(Self { servers: servers.collect::<Result<_>>()? })
+        let lock = Self { servers: servers.collect::<Result<_>>()? };
+        if lock.version() > document.integer("lockVersion") {
+            return Err(
+                Error::new(Code::LockCorrupt, "The lock has members that its version does not").at("/lockVersion")
+            );
+        }
+        Ok(lock)
+    }
+
+    fn version(&self) -> u64 {
+        let needs_2 = |pinned: &ServerPin| Kind::OF_RESOURCES.into_iter().any(|kind| pinned.covers(kind));
+        if self.servers.values().any(|pinned| needs_2(pinned)) { 2 } else { 1 }
     }
 
     /// Whether a file is meant as a lock, sound or not.
@@ -59,16 +73,21 @@ impl Lock {
     pub fn to_text(&self) -> Result<String> {
         let servers: Json<'_> =
             self.servers.iter().map(|(name, pinned)| (name.as_str(), write_server(pinned))).collect();
-        let text = object! { "lockVersion" => VERSION, "servers" => servers }.pretty(MAX_LOCK_BYTES - 1);
+        let text = object! { "lockVersion" => self.version(), "servers" => servers }.pretty(MAX_LOCK_BYTES - 1);
         text.and_then(|text| check_value_count(&text).map(|()| text + "\n"))
             .map_err(|_| Error::new(Code::TooLarge, "The lock would be too large to read again"))
     }
 }
 
+fn listed_kinds() -> impl Iterator<Item = Kind> {
+    Kind::ALL.into_iter().filter(|kind| *kind != Kind::Instructions)
+}
+
 fn read_server(server: &Json<'_>) -> Result<ServerPin> {
     let mut pinned = ServerPin::default();
     pinned.protocol_version = server.at("protocolVersion").as_str().map(Into::into);
-    for kind in [Kind::Tool, Kind::Prompt] {
+    for kind in listed_kinds().filter(|kind| server.get(kind.section()).is_some()) {
+        pinned.cover(kind);
         for (name, pin) in server.at(kind.section()).members() {
             let place = |fault: Error| fault.below(&pointer::child(&format!("/{}", kind.section()), name));
             pinned.insert(kind, name, read_pin(kind, name, pin).map_err(place)?);
@@ -98,7 +117,7 @@ fn read_definition(kind: Kind, name: &str, stored: &Json<'_>) -> Result<Definiti
     if definition.digest != stored.text("digest") {
         return Err(Error::new(Code::LockCorrupt, "A stored definition does not match its digest"));
     }
-    if kind != Kind::Instructions && name_of(&definition.json) != name {
+    if kind.name_of(&definition.json) != name {
         return Err(Error::new(Code::LockCorrupt, "A definition is stored under another name than its own"));
     }
     Ok(definition)
@@ -106,12 +125,10 @@ fn read_definition(kind: Kind, name: &str, stored: &Json<'_>) -> Result<Definiti
 
 fn write_server(pinned: &ServerPin) -> Json<'_> {
     let section = |kind| pinned.section(kind).map(|(name, pin)| (name, write_pin(pin)));
-    let always = [
-        ("prompts", section(Kind::Prompt).collect()),
-        ("protocolVersion", pinned.protocol_version.as_deref().into()),
-        ("tools", section(Kind::Tool).collect()),
-    ];
-    section(Kind::Instructions).chain(always).collect()
+    let lists =
+        listed_kinds().filter(|kind| pinned.covers(*kind)).map(|kind| (kind.section(), section(kind).collect()));
+    let version = ("protocolVersion", pinned.protocol_version.as_deref().into());
+    section(Kind::Instructions).chain(lists).chain([version]).collect()
 }
 
 fn write_definition(definition: &Definition) -> Json<'_> {

@@ -1,7 +1,9 @@
 //! Compares what a server serves with its pin, allowing for the pin's other forms and frozen text.
 
-use super::{Pin, ServerPin};
-use crate::definitions::diff::{self, Change, Room};
+use std::collections::BTreeSet;
+
+use super::{Pin, ServerPin, shown};
+use crate::definitions::diff::{self, Change, Comparison};
 use crate::definitions::snapshot::{Kind, Served, Snapshot};
 
 /// How what is served under one name differs from its pin; `None` if the pin accepts it.
@@ -10,30 +12,58 @@ pub(crate) fn judge(
     name: &str,
     pin: Option<&Pin>,
     served: Option<&Served>,
-    room: &mut Room,
+    comparison: &mut Comparison,
 ) -> Option<Change> {
     match (pin, served) {
         (Some(pin), None) if pin.may_be_absent => None,
         (Some(pin), Some(Served::Sound(new))) if pin.accepted_form(kind, new).is_some() => None,
         (Some(pin), Some(Served::Sound(new))) => {
             let pairs = pin.variants().map(|old| (old, pin.with_frozen_text(kind, old, new)));
-            diff::smallest_change(kind, name, pairs, room)
+            diff::smallest_change(kind, name, pairs, comparison)
         }
-        _ => diff::compare(kind, name, pin.map(|pin| &pin.definition), served, room),
+        _ => diff::compare(kind, name, pin.map(|pin| &pin.definition), served, comparison),
     }
 }
 
 impl ServerPin {
-    /// How the server differs from this pin, worst first.
+    /// How the server differs from this pin, in the kinds that the pin covers. Worst first.
     pub(super) fn changes_in(&self, served: &Snapshot) -> Vec<Change> {
-        let (mut changes, room) = (Vec::new(), &mut Room::default());
-        for (&kind, section) in &served.sections {
-            for (name, served) in section {
-                changes.extend(judge(kind, name, self.get(kind, name), Some(served), room));
+        // A pin that does not cover apps was made as a host without the UI extension.
+        let plain = served.plain.as_deref().filter(|_| !self.covers(Kind::App));
+        self.differences(served, |kind| self.covers(kind), |kind| plain.filter(|plain| plain.covers(kind)))
+    }
+
+    /// The differences that [`ServerPin::changes_in`] leaves out.
+    pub(super) fn uncovered_in(&self, served: &Snapshot) -> Vec<Change> {
+        let covered = self.changes_in(served);
+        let covered: BTreeSet<_> = covered.iter().map(shown).collect();
+        let mut all = self.differences(served, |_| true, |_| None);
+        all.retain(|change| !covered.contains(&shown(change)));
+        all
+    }
+
+    /// `only_reading` may choose one of the snapshot's readings for a kind. Otherwise all of them count.
+    fn differences<'s>(
+        &self,
+        served: &'s Snapshot,
+        is_wanted: impl Fn(Kind) -> bool,
+        only_reading: impl Fn(Kind) -> Option<&'s Snapshot>,
+    ) -> Vec<Change> {
+        let comparison = &mut Comparison::among(self.tool_names().chain(served.tool_names()));
+        let mut changes = Vec::new();
+        for kind in served.sections.keys().copied().filter(|kind| is_wanted(*kind)) {
+            let served = only_reading(kind).unwrap_or(served);
+            let sections = served.readings().filter_map(|reading| reading.sections.get(&kind));
+            let names: BTreeSet<&str> = sections.flatten().map(|(name, _)| name.as_str()).collect();
+            for name in &names {
+                let mut forms: Vec<&Served> = served.forms(kind, name).flatten().collect();
+                forms.dedup();
+                let pin = self.get(kind, name);
+                changes.extend(forms.into_iter().filter_map(|form| judge(kind, name, pin, Some(form), comparison)));
             }
             if served.shows_removals(kind) {
-                let gone = self.section(kind).filter(|(name, _)| !section.contains_key(*name));
-                changes.extend(gone.filter_map(|(name, pin)| judge(kind, name, Some(pin), None, room)));
+                let gone = self.section(kind).filter(|(name, _)| !names.contains(name));
+                changes.extend(gone.filter_map(|(name, pin)| judge(kind, name, Some(pin), None, comparison)));
             }
         }
         diff::worst_first(changes, |change| change.severity)

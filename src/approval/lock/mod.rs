@@ -6,6 +6,8 @@ mod file;
 mod format;
 mod judge;
 mod pin;
+mod scan;
+mod server_pin;
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
@@ -16,10 +18,12 @@ pub use approve::{Mode, Shown};
 pub(crate) use approve::{digest_of_all, shown};
 pub(crate) use judge::judge;
 pub use pin::Approval;
-pub(crate) use pin::{Pin, ServerPin};
+pub(crate) use pin::Pin;
+pub(crate) use server_pin::ServerPin;
 
 use crate::base::hidden::{self, quote};
-use crate::definitions::diff::{self, Change, new_hidden_text};
+use crate::definitions::diff::{Change, Comparison, new_hidden_text};
+use crate::definitions::scan::{ScanFinding, ScanRule, sorted};
 use crate::definitions::snapshot::{Era, Kind, Snapshot};
 use crate::{Code, Error, Result};
 
@@ -41,6 +45,8 @@ pub struct Pinned {
     pub changes: Vec<Change>,
     /// Newly pinned definitions that have hidden characters, with only those details.
     pub hidden: Vec<Change>,
+    /// What else a scan finds in a new pin.
+    pub findings: Vec<ScanFinding>,
 }
 
 /// What is pinned for one server.
@@ -63,6 +69,12 @@ pub struct Summary {
     pub prompts: usize,
     /// Whether instructions are pinned.
     pub instructions: bool,
+    /// How many skills are pinned.
+    pub skills: usize,
+    /// How many app pages are pinned.
+    pub apps: usize,
+    /// How many resource templates are pinned.
+    pub resource_templates: usize,
     /// How many of all those were taken on first use, and never reviewed.
     pub unreviewed: usize,
 }
@@ -78,9 +90,8 @@ pub struct SharedName {
     pub servers: Vec<String>,
 }
 
-fn of_server(server: &str, mut changes: Vec<Change>) -> Vec<Change> {
-    changes.iter_mut().for_each(|change| change.server = Some(server.to_owned()));
-    changes
+fn of_server(server: &str, changes: Vec<Change>) -> Vec<Change> {
+    changes.into_iter().map(|change| change.of_server(server)).collect()
 }
 
 impl Lock {
@@ -89,38 +100,31 @@ impl Lock {
         check_server_name(server)?;
         let created = !self.has(server);
         let pinned = self.servers.entry(server.to_owned()).or_insert_with(|| ServerPin::of(served, approval).into());
-        let (mut hidden, room) = (Vec::new(), &mut diff::Room::default());
-        for kind in Kind::ALL.into_iter().filter(|_| created) {
-            for (name, pin) in pinned.section(kind) {
-                let details = new_hidden_text(None, &pin.definition.json).listed(None, &pin.definition.json, room);
-                hidden.extend(
-                    (!details.is_empty()).then(|| Change::new(kind, name, None, Some(&pin.definition), details)),
-                );
+        let (mut hidden, mut findings, mut room) = (Vec::new(), Vec::new(), Comparison::among([]).room);
+        for (kind, name, pin) in pinned.all().filter(|_| created) {
+            for form in pin.variants() {
+                let details = new_hidden_text(None, &form.json).listed(None, &form.json, &mut room);
+                hidden.extend((!details.is_empty()).then(|| Change::new(kind, name, None, Some(form), details)));
             }
         }
-        Ok(Pinned { created, changes: self.check(server, served), hidden: of_server(server, hidden) })
+        if created {
+            findings = sorted(Some(server), self.scanner_for(Some(server), served.tool_names()).scan_readable(served));
+            let is_in_hidden = |found: &ScanFinding| hidden.iter().any(|change| change.name == found.name);
+            findings.retain(|finding| finding.rule != ScanRule::HiddenCharacters || !is_in_hidden(finding));
+        }
+        Ok(Pinned { created, changes: self.check(server, served), hidden: of_server(server, hidden), findings })
     }
 
-    /// Adds names to a pin that was taken on first use, and returns whether it added any.
+    /// Adds names to a pin that was taken on first use, and returns whether the pin is still such a one.
     pub(crate) fn add_to_first_use(&mut self, server: &str, served: &Snapshot) -> bool {
-        let Some(pinned) = self.servers.get_mut(server).filter(|pinned| pinned.is_unreviewed()) else { return false };
-        let (late, mut has_grown) = (ServerPin::of(served, Approval::FirstUse), false);
-        for kind in Kind::ALL {
-            for (name, pin) in late.section(kind) {
-                if pinned.get(kind, name).is_none() {
-                    Arc::make_mut(pinned).insert(kind, name, pin.clone());
-                    has_grown = true;
-                }
-            }
-        }
-        has_grown
+        let pinned = self.servers.get_mut(server).filter(|pinned| pinned.is_unreviewed());
+        pinned.map(|pinned| Arc::make_mut(pinned).add_new_names(served, Approval::FirstUse)).is_some()
     }
 
     /// The digest of every form that is approved for a server, if it has a pin.
     pub(crate) fn approved_digests(&self, server: &str) -> Option<BTreeSet<String>> {
         let pinned = self.servers.get(server)?;
-        let pins = Kind::ALL.into_iter().flat_map(|kind| pinned.section(kind));
-        Some(pins.flat_map(|(_, pin)| pin.variants()).map(|form| form.digest.clone()).collect())
+        Some(pinned.all().flat_map(|(.., pin)| pin.variants()).map(|form| form.digest.clone()).collect())
     }
 
     /// Whether the server has a pin.
@@ -130,7 +134,26 @@ impl Lock {
 
     /// How a server differs from its pin, worst first. If it has none, everything that it serves is new.
     pub fn check(&self, server: &str, served: &Snapshot) -> Vec<Change> {
-        of_server(server, self.servers.get(server).unwrap_or(&Arc::default()).changes_in(served))
+        let none = Arc::new(ServerPin::covering(&Kind::ALL));
+        of_server(server, self.servers.get(server).unwrap_or(&none).changes_in(served))
+    }
+
+    /// What a server serves that its pin says nothing of, as a pin in a lock of version 1 says nothing of skills.
+    pub fn uncovered(&self, server: &str, served: &Snapshot) -> Vec<Change> {
+        of_server(server, self.servers.get(server).map(|pinned| pinned.uncovered_in(served)).unwrap_or_default())
+    }
+
+    /// The URIs of a server's pinned skills. A server need not list a skill that it has.
+    pub fn skills(&self, server: &str) -> Vec<String> {
+        let pinned = self.servers.get(server).into_iter().flat_map(|pinned| pinned.section(Kind::Skill));
+        pinned.map(|(uri, _)| uri.to_owned()).collect()
+    }
+
+    /// Gives a server's pin the sections of `other` for the kinds that it does not cover.
+    pub(crate) fn complete(&mut self, server: &str, other: &ServerPin) {
+        if let Some(pinned) = self.servers.get_mut(server) {
+            *pinned = pinned.clone().completed_by(other);
+        }
     }
 
     /// The pinned servers, by name.
@@ -141,7 +164,6 @@ impl Lock {
     /// What is pinned for one server.
     pub fn summary(&self, server: &str) -> Option<Summary> {
         let pinned = self.servers.get(server)?;
-        let pins = Kind::ALL.into_iter().flat_map(|kind| pinned.section(kind));
         Some(Summary {
             server: server.to_owned(),
             protocol_version: pinned.protocol_version.clone(),
@@ -150,7 +172,10 @@ impl Lock {
             tools: pinned.section(Kind::Tool).len(),
             prompts: pinned.section(Kind::Prompt).len(),
             instructions: pinned.section(Kind::Instructions).len() > 0,
-            unreviewed: pins.filter(|(_, pin)| pin.approval == Approval::FirstUse).count(),
+            skills: pinned.section(Kind::Skill).len(),
+            apps: pinned.section(Kind::App).len(),
+            resource_templates: pinned.section(Kind::ResourceTemplate).len(),
+            unreviewed: pinned.all().filter(|(.., pin)| pin.approval == Approval::FirstUse).count(),
         })
     }
 

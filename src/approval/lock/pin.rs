@@ -1,13 +1,11 @@
-//! What is approved for one server, and for one definition.
+//! What is approved for one definition.
 
 use std::borrow::Cow;
-use std::collections::BTreeMap;
 
 use crate::base::hidden;
 use crate::base::json::{Json, pointer};
-use crate::definitions::diff::{Change, new_hidden_text};
-use crate::definitions::digest::fold_full;
-use crate::definitions::snapshot::{Definition, Kind, Snapshot};
+use crate::definitions::diff::Change;
+use crate::definitions::snapshot::{Definition, Kind};
 
 /// How a definition came to be in the lock.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -45,6 +43,13 @@ impl Pin {
         std::iter::once(&self.definition).chain(&self.also)
     }
 
+    /// Accepts one more form.
+    pub fn accept_also(&mut self, form: &Definition) {
+        if self.variants().all(|variant| variant.digest != form.digest) {
+            self.also.push(form.clone());
+        }
+    }
+
     /// The approved variant that a change was measured from.
     pub fn variant_before(&self, change: &Change) -> Option<&Definition> {
         self.variants().find(|variant| Some(&variant.digest) == change.previous_digest.as_ref())
@@ -78,66 +83,5 @@ impl Pin {
             }
         }
         Definition::new(kind, json).map_or(Cow::Borrowed(served), Cow::Owned)
-    }
-}
-
-#[derive(Clone, Debug, Default, PartialEq)]
-pub(crate) struct ServerPin {
-    pub protocol_version: Option<String>,
-    tools: BTreeMap<String, Pin>,
-    prompts: BTreeMap<String, Pin>,
-    instructions: BTreeMap<String, Pin>,
-}
-
-impl ServerPin {
-    /// Pins each definition that has a digest and a name of its own. Hidden characters need a person.
-    pub fn of(served: &Snapshot, approval: Approval) -> Self {
-        let mut pinned = Self { protocol_version: served.protocol_version.clone(), ..Self::default() };
-        for (kind, section) in &served.sections {
-            for (name, definition) in section.iter().filter_map(|(name, served)| Some((name, served.definition()?))) {
-                if approval == Approval::Person || new_hidden_text(None, &definition.json).is_empty() {
-                    pinned.insert(*kind, name, Pin::new(approval, definition.clone()));
-                }
-            }
-        }
-        pinned
-    }
-
-    /// Whether all of it was taken on first use.
-    pub fn is_unreviewed(&self) -> bool {
-        Kind::ALL.into_iter().flat_map(|kind| self.section(kind)).all(|(_, pin)| pin.approval == Approval::FirstUse)
-    }
-
-    fn pins(&self, kind: Kind) -> &BTreeMap<String, Pin> {
-        match kind {
-            Kind::Tool => &self.tools,
-            Kind::Prompt => &self.prompts,
-            Kind::Instructions => &self.instructions,
-        }
-    }
-
-    pub fn pins_mut(&mut self, kind: Kind) -> &mut BTreeMap<String, Pin> {
-        match kind {
-            Kind::Tool => &mut self.tools,
-            Kind::Prompt => &mut self.prompts,
-            Kind::Instructions => &mut self.instructions,
-        }
-    }
-
-    pub fn section(&self, kind: Kind) -> impl ExactSizeIterator<Item = (&str, &Pin)> {
-        self.pins(kind).iter().map(|(name, pin)| (name.as_str(), pin))
-    }
-
-    pub fn get(&self, kind: Kind, name: &str) -> Option<&Pin> {
-        self.pins(kind).get(name)
-    }
-
-    pub fn insert(&mut self, kind: Kind, name: &str, pin: Pin) {
-        self.pins_mut(kind).insert(name.to_owned(), pin);
-    }
-
-    /// The `full` digest of the approved tools, each in its first form.
-    pub fn catalog_digest(&self) -> String {
-        fold_full(&mut self.section(Kind::Tool).map(|(name, pin)| (name, pin.definition.digest.as_str())))
     }
 }

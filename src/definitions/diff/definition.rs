@@ -52,8 +52,9 @@ pub(super) struct Compared {
 
 pub(super) fn compare<'v>(kind: Kind, old: &'v Json<'v>, new: &'v Json<'v>) -> Compared {
     let mut compared = Compared { details: new_hidden_text(Some(old), new), stops: Stops::None };
-    if kind == Kind::Instructions {
+    if kind == Kind::Instructions || kind.is_of_resources() {
         data::compare("", (Some(old), Some(new)), None, &mut compared.details);
+        compared.stops = if kind.is_called() { Stops::All } else { Stops::None };
         return compared;
     }
     each_difference(old, new, &mut |name, sides| compared.member(kind, name, sides));

@@ -6,16 +6,7 @@ use crate::base::json::Json;
 
 /// Limits on the number of details. For scale, rewriting every description of the largest real catalog makes 4,450.
 const MAX_IN_DEFINITION: usize = 10_000;
-const MAX_IN_COMPARISON: usize = 100_000;
-
-/// How many more details a comparison may list.
-pub(crate) struct Room(usize);
-
-impl Default for Room {
-    fn default() -> Self {
-        Self(MAX_IN_COMPARISON)
-    }
-}
+pub(super) const MAX_IN_COMPARISON: usize = 100_000;
 
 #[derive(Default)]
 pub(crate) struct Details {
@@ -55,20 +46,16 @@ impl Details {
         self.count
     }
 
-    pub fn is_empty(&self) -> bool {
-        self.count == 0
-    }
-
     /// Every detail, unless some were dropped.
     pub fn all(&self) -> Option<&[Detail]> {
         (self.kept.len() == self.count).then_some(&self.kept)
     }
 
     /// The details, worst first. If there are too many, the list has only the first critical detail, if any, and then
-    /// one detail that shows the whole definition.
-    pub fn listed(self, old: Option<&Json<'_>>, new: &Json<'_>, room: &mut Room) -> Vec<Detail> {
+    /// one detail that shows the whole definition. `room` is how many more the whole comparison may list.
+    pub fn listed(self, old: Option<&Json<'_>>, new: &Json<'_>, room: &mut usize) -> Vec<Detail> {
         match self.worst {
-            Some(worst) if self.count > room.0.clamp(1, MAX_IN_DEFINITION) => {
+            Some(worst) if self.count > (*room).clamp(1, MAX_IN_DEFINITION) => {
                 let critical = self.kept.into_iter().find(|detail| detail.severity == Severity::Critical);
                 critical
                     .into_iter()
@@ -76,7 +63,7 @@ impl Details {
                     .collect()
             }
             _ => {
-                room.0 = room.0.saturating_sub(self.count);
+                *room = room.saturating_sub(self.count);
                 super::worst_first(self.kept, |detail| detail.severity)
             }
         }

@@ -1,6 +1,7 @@
 //! What differs between two versions of a definition, and how much it matters.
 
 mod alternatives;
+mod comparison;
 mod constraints;
 mod data;
 mod definition;
@@ -15,12 +16,13 @@ use std::borrow::Cow;
 
 use serde::Serialize;
 
+pub(crate) use comparison::Comparison;
 use details::Details;
-pub(crate) use details::Room;
 pub(crate) use hidden_text::new_hidden_text;
 pub use risk::{Risk, Stops};
 pub use rule::{Detail, Rule, Severity};
 
+use crate::definitions::scan::{ScanFinding, sorted};
 use crate::definitions::snapshot::{Definition, Kind, Served, Snapshot};
 
 /// Whether a definition came, went or differs.
@@ -60,6 +62,9 @@ pub struct Change {
     pub new_digest: Option<String>,
     /// The places that differ, worst first. Never empty.
     pub details: Vec<Detail>,
+    /// What a scan finds in the new form and not in the old one, `high` first.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub findings: Vec<ScanFinding>,
 }
 
 impl Change {
@@ -84,11 +89,16 @@ impl Change {
             },
             severity: details.iter().map(|detail| detail.severity).max().unwrap_or(Severity::Major),
             risk: details.iter().map(|detail| detail.risk).max().unwrap_or_default(),
-            stops: if kind == Kind::Instructions { Stops::None } else { Stops::All },
+            stops: if kind.is_called() { Stops::All } else { Stops::None },
             previous_digest: old.map(|old| old.digest.clone()),
             new_digest: new.map(|new| new.digest.clone()),
             details,
+            findings: Vec::new(),
         }
+    }
+
+    pub(crate) fn of_server(self, server: &str) -> Self {
+        Self { server: Some(server.to_owned()), findings: sorted(Some(server), self.findings), ..self }
     }
 
     /// The digest that a person approves this change by: the new one, or a removed definition's old one.
@@ -98,7 +108,7 @@ impl Change {
     }
 
     /// A definition that nobody has seen, shown whole.
-    pub(crate) fn unseen(kind: Kind, name: &str, new: &Definition, rule: Rule, room: &mut Room) -> Self {
+    pub(crate) fn unseen(kind: Kind, name: &str, new: &Definition, rule: Rule, comparison: &mut Comparison) -> Self {
         let mut details = new_hidden_text(None, &new.json);
         let mut whole = Detail::new("", rule, Severity::Major).showing(None, Some(&new.json));
         if kind == Kind::Tool && risk::says_it_destroys(name, &new.json) {
@@ -106,19 +116,21 @@ impl Change {
             whole = whole.at_least(Risk::High);
         }
         details.push(whole);
-        Self::new(kind, name, None, Some(new), details.listed(None, &new.json, room))
+        let details = details.listed(None, &new.json, &mut comparison.room);
+        comparison.scanned(Self::new(kind, name, None, Some(new), details), None, &new.json)
     }
 }
 
 /// How two catalogs differ, worst first.
 pub fn diff(before: &Snapshot, after: &Snapshot) -> Vec<Change> {
-    let (mut changes, room) = (Vec::new(), &mut Room::default());
+    let (mut changes, comparison) = (Vec::new(), &mut Comparison::among(before.tool_names().chain(after.tool_names())));
     // A definition with no digest cannot be compared, but its removal is still a change. Such removals are listed last.
     let mut unreadable_and_gone = Vec::new();
     for (&kind, now) in &after.sections {
         let earlier = before.sections.get(&kind);
         let old = |name: &str| earlier?.get(name)?.definition();
-        changes.extend(now.iter().filter_map(|(name, served)| compare(kind, name, old(name), Some(served), room)));
+        changes
+            .extend(now.iter().filter_map(|(name, served)| compare(kind, name, old(name), Some(served), comparison)));
         for (name, served) in earlier.into_iter().flatten().filter(|(name, _)| !now.contains_key(*name)) {
             match served.definition() {
                 Some(old) if after.shows_removals(kind) => changes.push(removal(kind, name, Some(old))),
@@ -137,22 +149,23 @@ pub(crate) fn compare(
     name: &str,
     old: Option<&Definition>,
     served: Option<&Served>,
-    room: &mut Room,
+    comparison: &mut Comparison,
 ) -> Option<Change> {
     let faulty = |detail| Some(Change::new(kind, name, old, None, vec![detail]));
     match (old, served) {
         (_, None) => old.map(|_| removal(kind, name, old)),
         (_, Some(Served::Repeated)) => faulty(Detail::new("", Rule::DuplicateName, Severity::Critical)),
         (_, Some(Served::Unreadable(fault))) if fault.code() == crate::Code::FalseDigest => {
-            faulty(Detail::new("", Rule::FalseDigest, Severity::Critical))
+            let detail = Detail::new("", Rule::FalseDigest, Severity::Critical);
+            faulty(if kind == Kind::Skill { detail.saying(fault.to_string()) } else { detail })
         }
         (_, Some(Served::Unreadable(fault))) => {
             let message = format!("It has no digest [{}]: {fault}", fault.code().as_str());
             faulty(Detail::new(fault.pointer().unwrap_or_default(), Rule::NoDigest, Severity::Critical).saying(message))
         }
-        (None, Some(Served::Sound(new))) => Some(Change::unseen(kind, name, new, Rule::DefinitionAdded, room)),
+        (None, Some(Served::Sound(new))) => Some(Change::unseen(kind, name, new, Rule::DefinitionAdded, comparison)),
         (Some(old), Some(Served::Sound(new))) if old.digest == new.digest => None,
-        (Some(old), Some(Served::Sound(new))) => smallest_change(kind, name, [(old, Cow::Borrowed(new))], room),
+        (Some(old), Some(Served::Sound(new))) => smallest_change(kind, name, [(old, Cow::Borrowed(new))], comparison),
     }
 }
 
@@ -161,13 +174,14 @@ pub(crate) fn smallest_change<'d>(
     kind: Kind,
     name: &str,
     pairs: impl IntoIterator<Item = (&'d Definition, Cow<'d, Definition>)>,
-    room: &mut Room,
+    comparison: &mut Comparison,
 ) -> Option<Change> {
     let compared = pairs.into_iter().map(|(old, new)| (definition::compare(kind, &old.json, &new.json), old, new));
     let (definition::Compared { details, stops }, old, new) =
         compared.min_by_key(|(compared, ..)| (compared.details.worst, compared.details.len()))?;
-    let details = details.listed(Some(&old.json), &new.json, room);
-    Some(Change { stops, ..Change::new(kind, name, Some(old), Some(&new), details) })
+    let details = details.listed(Some(&old.json), &new.json, &mut comparison.room);
+    let change = Change { stops, ..Change::new(kind, name, Some(old), Some(&new), details) };
+    Some(comparison.scanned(change, Some(&old.json), &new.json))
 }
 
 fn removal(kind: Kind, name: &str, old: Option<&Definition>) -> Change {

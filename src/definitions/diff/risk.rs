@@ -4,6 +4,7 @@ use serde::Serialize;
 
 use super::{Detail, Rule, Severity};
 use crate::base::json::Json;
+use crate::definitions::scan::words_of_name;
 
 /// How closely a person should look, least first.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Serialize)]
@@ -70,16 +71,4 @@ pub(super) fn says_it_destroys(name: &str, tool: &Json<'_>) -> bool {
     let words = words_of_name(name);
     let has = |list: &[&str]| words.iter().any(|word| list.contains(&word.as_str()));
     tool.at("annotations").at("destructiveHint").is_true() || has(&DESTROYING) || (has(&["drop"]) && has(&DROPPED))
-}
-
-/// Splits `snake_case`, `kebab-case` and `camelCase` alike.
-fn words_of_name(name: &str) -> Vec<String> {
-    let mut spaced = String::new();
-    for (letter, next) in name.chars().zip(name.chars().skip(1).chain([' '])) {
-        spaced.push(if letter.is_alphabetic() { letter.to_ascii_lowercase() } else { ' ' });
-        if letter.is_lowercase() && next.is_uppercase() {
-            spaced.push(' ');
-        }
-    }
-    spaced.split_whitespace().map(Into::into).collect()
 }

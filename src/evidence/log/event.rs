@@ -33,7 +33,7 @@ const CALL: Shape = Open(&[
 const DRIFT: Shape = Open(&[
     required("server", Any),
     required("tool", Any),
-    nullable("kind", OneOf(&["tool", "prompt", "instructions"])),
+    nullable("kind", OneOf(&["tool", "prompt", "instructions", "skill", "app", "resource_template"])),
 ]);
 const REFUSAL: Shape = Open(&[required("code", NON_EMPTY)]);
 
@@ -83,8 +83,8 @@ pub(super) fn drafts<'a>(mut event: Json<'a>, key_id: &dyn Fn() -> String) -> Re
 
 fn qualified_name(event: &Json<'_>) -> (Option<String>, Option<String>) {
     let namespace = event.at("namespace").as_str().or(event.at("server").as_str());
-    let kind =
-        event.at("kind").as_str().filter(|kind| *kind == "prompt").map_or(String::new(), |kind| format!("{kind}:"));
+    let kind = Kind::named(event.text("kind")).filter(|kind| *kind == Kind::Prompt || kind.is_of_resources());
+    let kind = kind.map_or(String::new(), |kind| format!("{}:", kind.as_str()));
     let name = event.at("tool").as_str().map(|tool| format!("{}/{kind}{tool}", namespace.unwrap_or_default()));
     (namespace.map(Into::into), name)
 }

@@ -58,6 +58,10 @@ impl Guard {
 
     /// Tells the host to list again. In the stateless era that may be done only on a subscription that asked for it.
     pub(super) fn announce_change(&mut self, turn: &mut Turn<'_>) {
+        let has_templates = self.lists[Kind::ResourceTemplate].was_withheld;
+        if has_templates && self.sender.negotiated.is_some() {
+            turn.tell_host(None, Some(rpc::notification(Kind::ResourceTemplate.change_notice())));
+        }
         for kind in [Kind::Tool, Kind::Prompt] {
             if self.sender.negotiated.is_some() && (kind == Kind::Tool || self.declares_prompts == Declared::Yes) {
                 turn.tell_host(None, Some(rpc::notification(kind.change_notice())));

@@ -11,7 +11,7 @@ use crate::approval::lock::{judge, shown};
 use crate::base::hash::sha256_hex;
 use crate::base::json::{Json, Raw, object};
 use crate::base::refusal::Refusal;
-use crate::definitions::diff::{Change, Risk, Room};
+use crate::definitions::diff::{Change, Comparison, Risk};
 use crate::definitions::entries::read_entries;
 use crate::definitions::snapshot::{Kind, snapshot_text};
 use crate::protocol::rpc::{self, Body, Id, META_CAPABILITIES, Message, Params};
@@ -145,8 +145,8 @@ impl Guard {
 
     /// The dialog for a call and what it offers, unless the person has been told of this change already.
     fn prepare(&mut self, turn: &Turn<'_>, call: &Use) -> Option<(Json<'static>, Vec<Withheld>)> {
-        let room = &mut Room::default();
-        let called = self.withheld(call.kind, &call.name, self.lists[call.kind].ruling(&call.name)?, room)?;
+        let comparison = &mut self.comparison([].iter());
+        let called = self.withheld(call.kind, &call.name, self.lists[call.kind].ruling(&call.name)?, comparison)?;
         self.asking.told.insert(called.key()).then_some(())?;
         let may_offer = |withheld: &Withheld| withheld.change.risk < Risk::High;
         let fits =
@@ -161,10 +161,10 @@ impl Guard {
 
         // One upgrade should take one decision, so the rest of it is offered too, if all of that fits.
         let rulings = |kind| self.lists[kind].rulings.iter().flatten().map(move |(name, ruling)| (kind, name, ruling));
-        let all = Kind::ALL
+        let all = Kind::BASIC
             .into_iter()
             .flat_map(rulings)
-            .filter_map(|(kind, name, ruling)| self.withheld(kind, name, ruling, room));
+            .filter_map(|(kind, name, ruling)| self.withheld(kind, name, ruling, comparison));
         let mut others: Vec<Withheld> = all.filter(|withheld| !withheld.is_for(call)).collect();
         let count = others.len();
         others.retain(|other| may_offer(other) && !self.asking.told.contains(&other.key()));
@@ -179,10 +179,10 @@ impl Guard {
         Some((form, others))
     }
 
-    fn withheld(&self, kind: Kind, name: &str, ruling: &Ruling, room: &mut Room) -> Option<Withheld> {
+    fn withheld(&self, kind: Kind, name: &str, ruling: &Ruling, comparison: &mut Comparison) -> Option<Withheld> {
         let entries = read_entries(kind, ruling.withheld.iter().map(String::as_str));
         let served = &entries.get(name)?.served;
-        let change = judge(kind, name, self.phase.pin().ok()?.get(kind, name), Some(served), room)?;
+        let change = judge(kind, name, self.phase.pin().ok()?.get(kind, name), Some(served), comparison)?;
         Some(Withheld { change, fingerprint: ruling.fingerprint.clone(), texts: ruling.withheld.clone() })
     }
 
@@ -217,8 +217,9 @@ impl Guard {
             let texts = |kind| -> Vec<String> {
                 offers.iter().filter(|offer| offer.change.kind == kind).flat_map(|offer| offer.texts.clone()).collect()
             };
-            let instructions = texts(Kind::Instructions).pop();
-            let snapshot = snapshot_text(None, instructions.as_deref(), &texts(Kind::Tool), &texts(Kind::Prompt));
+            let sections = Kind::BASIC.map(|kind| (kind, texts(kind)));
+            let snapshot = snapshot_text(None, sections.iter().map(|(kind, texts)| (*kind, texts.as_slice())));
+            let snapshot = Raw::new(&snapshot).with("partial", "true").unwrap_or_default();
             let changes: Vec<_> = offers.iter().map(|offer| shown(&offer.change)).collect();
             if let Some(lock) = turn.keeper.approve(&snapshot, &changes) {
                 self.take_lock(turn, Some(&lock), "dialog");

@@ -134,7 +134,7 @@ impl Guard {
         }
         if self.phase.is_first_use() && !self.lists.is_checking() {
             let pinned = outcome.and_then(|()| self.attest_own_list(turn)).and_then(|()| self.pin_first_use(turn));
-            self.release(turn, &Kind::ALL, pinned);
+            self.release(turn, &Kind::BASIC, pinned);
         }
     }
 

@@ -47,7 +47,9 @@ impl Guard {
             _ => Ok(None),
         };
         open.sent_after = self.sender.asked();
-        if outcome.is_ok() && matches!(open.purpose, Purpose::Use(_) | Purpose::Task(_) | Purpose::Other) {
+        if outcome.is_ok()
+            && !matches!(open.purpose, Purpose::Greeting { .. } | Purpose::List { .. } | Purpose::Listen(_))
+        {
             self.running.insert((open.sent_after, id.clone()));
         }
         self.open.insert(id.clone(), open);

@@ -22,9 +22,20 @@ impl Guard {
             // `session.rs` starts the checks that requests wait for, once there is a new session.
             (list.read_at, list.relist_at) = (None, None);
         } else if list.check.is_none() {
-            let listing = Listing::start(&mut self.sender, turn, kind, turn.now + self.settings.timeout);
-            list.check = Some(Check { listing, saw_change: false, restarts: 0 });
+            let deadline = turn.now + self.settings.timeout;
+            let listing = match kind {
+                Kind::App => {
+                    let apps = self.phase.pin().into_iter().flat_map(|pin| pin.named_apps()).map(Into::into).collect();
+                    Listing::of_apps(&mut self.sender, turn, apps, deadline)
+                }
+                _ => Some(Listing::start(&mut self.sender, turn, kind, deadline)),
+            };
+            list.check = listing.map(|listing| Check { listing, saw_change: false, restarts: 0 });
             list.relist_at = None;
+            if list.check.is_none() {
+                list.replace(Vec::new());
+                self.finish_check(turn, kind);
+            }
         }
     }
 
@@ -61,6 +72,13 @@ impl Guard {
 
     pub(super) fn take_answer(&mut self, turn: &mut Turn<'_>, kind: Kind, message: &Message<'_>) {
         let outcome = match &message.body {
+            _ if kind == Kind::App => {
+                let Some(Check { listing, .. }) = &mut self.lists[kind].check else { return };
+                if let Listed::Whole(texts) = listing.take_app(&mut self.sender, turn, message.result()) {
+                    self.take_whole_list(turn, kind, texts, None);
+                }
+                Ok(())
+            }
             Body::Result(result) if kind == Kind::Instructions => {
                 self.note_greeting(*result).map(|_| self.finish_check(turn, kind))
             }
@@ -125,7 +143,9 @@ impl Guard {
     fn end_check(&mut self, now: f64, kind: Kind) -> Option<Check> {
         let list = &mut self.lists[kind];
         list.relist_at = match self.settings.interval {
-            Interval::Periodic(period) if kind != Kind::Instructions && self.settings.enabled => Some(now + period),
+            Interval::Periodic(period) if matches!(kind, Kind::Tool | Kind::Prompt) && self.settings.enabled => {
+                Some(now + period)
+            }
             _ => None,
         };
         list.check.take()
@@ -138,15 +158,20 @@ impl Guard {
         if self.phase.is_first_use() {
             return self.continue_first_use(turn);
         }
+        if kind.is_of_resources() && !self.take_listed(turn, kind) {
+            return;
+        }
         let outcome = self.rule_on_own_list(turn, kind);
         self.release(turn, &[kind], outcome);
     }
 
     /// Fails the requests that wait for a check. An older list is never used in its place.
     pub(super) fn fail_check(&mut self, turn: &mut Turn<'_>, kind: Kind, fault: &Error) {
-        self.report_failed_check(turn, kind.section(), fault);
+        if !kind.is_of_resources() || self.is_awaited_list(kind) {
+            self.report_failed_check(turn, kind.section(), fault);
+        }
         // A first pin is made from all the lists or not at all.
-        let kinds = if self.phase.is_first_use() { &Kind::ALL[..] } else { &[kind] };
+        let kinds = if self.phase.is_first_use() { &Kind::BASIC[..] } else { &[kind] };
         for &kind in kinds {
             if let Some(check) = self.end_check(turn.now, kind) {
                 turn.abandon(&check.listing.request);

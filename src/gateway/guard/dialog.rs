@@ -45,8 +45,10 @@ pub(super) fn offer(server: &str, changes: &[String], left: usize) -> Json<'stat
 
 /// The same for a change that can be approved only in a terminal.
 pub(super) fn notice(server: &str, change: &Change) -> Json<'static> {
-    let reason = match change.details.iter().find(|detail| detail.risk == Risk::High) {
-        Some(detail) => format!("It is a high risk: {}", detail.message),
+    let found = change.findings.iter().find(|finding| finding.is_high()).map(|finding| &finding.message);
+    let graded = change.details.iter().find(|detail| detail.risk == Risk::High).map(|detail| &detail.message);
+    let reason = match found.or(graded) {
+        Some(message) => format!("It is a high risk: {message}"),
         None => "It is too long to review here.".to_owned(),
     };
     let message = format!(

@@ -8,7 +8,7 @@ use crate::approval::keeper::{Drift, Pending};
 use crate::approval::lock::{Pin, ServerPin, judge};
 use crate::base::json::{Raw, object};
 use crate::base::refusal::Refusal;
-use crate::definitions::diff::{Change, Room};
+use crate::definitions::diff::{Change, Comparison};
 use crate::definitions::entries::Entry;
 use crate::definitions::snapshot::{Kind, Served};
 use crate::protocol::step::{Noticed, Turn};
@@ -61,7 +61,7 @@ impl DriftRecorder {
             let served = logged.text.as_deref().map(|text| Served::from_text(*kind, Raw::new(text), 0).1);
             let had_no_digest = served.is_none() && logged.fingerprint != ABSENT;
             had_no_digest
-                || judge(*kind, name, pinned.get(*kind, name), served.as_ref(), &mut Room::default()).is_some()
+                || judge(*kind, name, pinned.get(*kind, name), served.as_ref(), &mut Comparison::among([])).is_some()
         });
     }
 
@@ -86,7 +86,7 @@ impl DriftRecorder {
         match seen.change {
             Some(change) => {
                 report.drifted.push((name.to_owned(), Logged { fingerprint: fingerprint.to_owned(), text }));
-                let change = Change { server: Some(settings.server.clone()), ..change };
+                let change = change.of_server(&settings.server);
                 report.noticed.push(Noticed { change, blocked, kept });
             }
             None => report.restored.push(name.to_owned()),

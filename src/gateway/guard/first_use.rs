@@ -116,10 +116,11 @@ impl Guard {
         if self.settings.enabled && self.phase.is_first_use() && self.sender.asked() == 0 {
             self.list_everything(turn);
         }
+        self.begin_taking(turn);
     }
 
     pub(super) fn list_everything(&mut self, turn: &mut Turn<'_>) {
-        for kind in Kind::ALL {
+        for kind in Kind::BASIC {
             if self.first_pin_needs(kind) {
                 self.start_check(turn, kind);
             }
@@ -132,6 +133,7 @@ impl Guard {
             Kind::Prompt => self.declares_prompts != Declared::No,
             // A stateless host need not ask for the greeting that holds the instructions. Then we ask for it.
             Kind::Instructions => self.sender.is_stateless() && !self.has_greeted(),
+            Kind::Skill | Kind::App | Kind::ResourceTemplate => false,
         }
     }
 
@@ -145,23 +147,23 @@ impl Guard {
             return self.await_proof(turn, None);
         }
         let outcome = self.pin_first_use(turn);
-        self.release(turn, &Kind::ALL, outcome);
+        self.release(turn, &Kind::BASIC, outcome);
     }
 
     pub(super) fn pin_first_use(&mut self, turn: &mut Turn<'_>) -> Result<(), Refusal> {
         let is_missing = |kind: Kind| self.first_pin_needs(kind) && self.lists[kind].texts.is_none();
-        Refusal::CheckFailed.unless(!Kind::ALL.into_iter().any(is_missing))?;
+        Refusal::CheckFailed.unless(!Kind::BASIC.into_iter().any(is_missing))?;
         let texts = |kind: Kind| self.lists[kind].texts.as_deref().unwrap_or_default();
-        let instructions = texts(Kind::Instructions).first().map(String::as_str);
-        let snapshot = snapshot_text(self.version.as_deref(), instructions, texts(Kind::Tool), texts(Kind::Prompt));
+        let snapshot = snapshot_text(self.version.as_deref(), Kind::BASIC.map(|kind| (kind, texts(kind))));
         let pin = turn.keeper.pin_first_use(&snapshot).and_then(|mut lock| lock.servers.remove(&self.settings.server));
         // If a person got there first, what their pin lacks is theirs to approve.
         let is_ours = pin.as_ref().is_some_and(|pin| pin.is_unreviewed());
         self.adopt(turn, Ok(pin.ok_or(Refusal::NotPinned)?), "first_use");
-        Kind::ALL.into_iter().try_for_each(|kind| self.rule_on_own_list(turn, kind))?;
+        Kind::BASIC.into_iter().try_for_each(|kind| self.rule_on_own_list(turn, kind))?;
         if is_ours {
             self.first_use_ends = turn.now + LATE_TOOLS_MS;
         }
+        self.begin_taking(turn);
         Ok(())
     }
 
@@ -170,12 +172,10 @@ impl Guard {
         let Some(pin) = self.phase.pin().ok().filter(|_| turn.now < self.first_use_ends) else { return };
         let new = entries.iter().filter(|(name, _)| pin.get(kind, name).is_none());
         let new: Vec<String> = new.flat_map(|(_, entry)| &entry.texts).map(|(_, text)| (*text).to_owned()).collect();
-        let snapshot = match kind {
-            _ if new.is_empty() => return,
-            Kind::Tool => snapshot_text(None, None, &new, &[]),
-            Kind::Prompt => snapshot_text(None, None, &[], &new),
-            Kind::Instructions => return,
-        };
+        if new.is_empty() || !matches!(kind, Kind::Tool | Kind::Prompt) {
+            return;
+        }
+        let snapshot = snapshot_text(None, [(kind, new.as_slice())]);
         let grown =
             turn.keeper.add_to_first_use(&snapshot).and_then(|mut lock| lock.servers.remove(&self.settings.server));
         if let Some(grown) = grown.filter(|grown| grown != pin) {

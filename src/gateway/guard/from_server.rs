@@ -18,6 +18,8 @@ use crate::protocol::step::Turn;
 pub(super) enum Unchecked {
     Unreadable(Error),
     Refused(Refusal),
+    /// It is this skill, a file of one, or this app.
+    Withheld(Kind, String, Refusal),
 }
 
 impl From<Error> for Unchecked {
@@ -62,7 +64,7 @@ impl Guard {
             (Some(Purpose::Greeting { .. }), _) | (_, Some(Kind::Instructions)) => {
                 rpc::has_mangled_instructions(result)
             }
-            (Some(Purpose::List { .. }), _) | (_, Some(_)) => true,
+            (Some(Purpose::List { .. } | Purpose::GetSkill { .. }), _) | (_, Some(_)) => true,
             _ => false,
         };
         is_mangled && self.settings.enabled
@@ -166,6 +168,12 @@ impl Guard {
             (&Purpose::List { kind, stateless, .. }, Some(result)) if self.settings.enabled => {
                 self.filter_page(turn, kind, stateless, result)
             }
+            (&Purpose::GetSkill { stateless }, Some(result)) if self.settings.enabled => {
+                self.filter_skill(turn, stateless, result)
+            }
+            (Purpose::Read(uri), Some(result)) if self.settings.enabled => {
+                self.check_read(turn, uri, result).map(|()| None)
+            }
             // With checking off, a page is read only for its `x-mcp-header` keywords, and is never refused.
             (&Purpose::List { kind, stateless, .. }, Some(result)) if self.sender.mirrors_arguments() => {
                 self.filter_page(turn, kind, stateless, result).or(Ok(None))
@@ -175,6 +183,7 @@ impl Guard {
         match new_result.and_then(|result| Ok(result.map(|result| message.raw.with("result", &result)).transpose()?)) {
             Ok(new_text) => turn.respond(id, new_text.or(text)),
             Err(Unchecked::Refused(refusal)) => self.answer_with_refusal(turn, id, None, refusal),
+            Err(Unchecked::Withheld(kind, name, refusal)) => self.refuse_resource(turn, id, kind, &name, refusal),
             Err(Unchecked::Unreadable(fault)) => {
                 self.report_failed_check(turn, "answer", &fault);
                 self.answer_with_refusal(turn, id, None, Refusal::CheckFailed);
@@ -208,6 +217,7 @@ impl Guard {
             return Ok(None);
         }
 
+        self.lists[kind].was_withheld = true;
         let mut shown: Vec<(usize, &str)> =
             rulings.values().zip(entries.values()).flat_map(|(ruling, entry)| texts_shown(ruling, entry)).collect();
         shown.sort_unstable_by_key(|(index, _)| *index);
@@ -216,7 +226,7 @@ impl Guard {
     }
 
     /// If the host's page and our own listing disagree, ours is read again, and a refusal holds meanwhile.
-    fn compare_with_own_listing(&mut self, kind: Kind, name: &str, hosts: &Ruling) {
+    pub(super) fn compare_with_own_listing(&mut self, kind: Kind, name: &str, hosts: &Ruling) {
         let list = &mut self.lists[kind];
         let own = list.rulings.as_ref().and_then(|rulings| rulings.get(name));
         let agrees = own.is_some_and(|own| own.fingerprint == hosts.fingerprint);

@@ -6,6 +6,7 @@ use super::request::Purpose;
 use super::ruling::Shown;
 use crate::Result;
 use crate::base::json::{Raw, RawObject};
+use crate::definitions::resources::declared_kinds;
 use crate::definitions::snapshot::{INSTRUCTIONS, Kind};
 use crate::protocol::step::Turn;
 
@@ -34,6 +35,8 @@ impl Guard {
         let capabilities = members.get("capabilities").and_then(|raw| raw.members().ok()).unwrap_or_default();
         let declared = |name| if capabilities.get(name).is_some() { Declared::Yes } else { Declared::No };
         (self.declares_tools, self.declares_prompts) = (declared("tools"), declared("prompts"));
+        let parsed = members.get("capabilities").and_then(|raw| raw.parse().ok());
+        self.taking.declared = declared_kinds(&parsed.unwrap_or_default());
         if let Some(version) = members.get("protocolVersion").and_then(Raw::as_str) {
             (self.version, self.sender.negotiated) = (Some(version.to_string()), Some(version.into()));
         }

@@ -59,6 +59,8 @@ pub(super) struct KnownList {
     pub read_at: Option<f64>,
     /// When to list again without being asked.
     pub relist_at: Option<f64>,
+    /// Whether the host has been shown a page that lacked something, or had an older form of it.
+    pub was_withheld: bool,
     backoff: f64,
 }
 
@@ -119,6 +121,9 @@ pub(super) struct KnownLists {
     tools: KnownList,
     prompts: KnownList,
     instructions: KnownList,
+    skills: KnownList,
+    apps: KnownList,
+    templates: KnownList,
 }
 
 impl KnownLists {
@@ -139,6 +144,9 @@ impl Index<Kind> for KnownLists {
             Kind::Tool => &self.tools,
             Kind::Prompt => &self.prompts,
             Kind::Instructions => &self.instructions,
+            Kind::Skill => &self.skills,
+            Kind::App => &self.apps,
+            Kind::ResourceTemplate => &self.templates,
         }
     }
 }
@@ -149,6 +157,9 @@ impl IndexMut<Kind> for KnownLists {
             Kind::Tool => &mut self.tools,
             Kind::Prompt => &mut self.prompts,
             Kind::Instructions => &mut self.instructions,
+            Kind::Skill => &mut self.skills,
+            Kind::App => &mut self.apps,
+            Kind::ResourceTemplate => &mut self.templates,
         }
     }
 }

@@ -18,6 +18,7 @@ impl Guard {
         let pin = lock
             .ok_or(Refusal::LockUnusable)
             .and_then(|lock| lock.servers.get(&self.settings.server).cloned().ok_or(Refusal::NotPinned));
+        let pin = pin.map(|pin| pin.completed_by(&self.taking.unsaved));
         if self.phase == Phase::AwaitingLock {
             self.phase = self.phase.after_reading(pin, self.settings.pins_first_use && self.settings.enabled);
             return;

@@ -17,9 +17,11 @@ mod lock_changes;
 mod phase;
 mod refusal;
 mod request;
+mod resources;
 mod ruling;
 mod session;
 mod settings;
+mod taking;
 mod tasks;
 mod waiting;
 
@@ -45,6 +47,7 @@ use phase::Phase;
 use request::{Open, Purpose};
 use ruling::Manifests;
 use session::Session;
+use taking::Taking;
 use tasks::Tasks;
 
 /// The state of one connection.
@@ -73,6 +76,7 @@ pub struct Guard {
     first_greeting: FirstGreeting,
     /// Until when tools that the server adds still belong to the first use that this guard pinned.
     first_use_ends: f64,
+    taking: Taking,
     session: Session,
     /// The lists for which we, and not the server, have told the host that changes are announced.
     announced_by_us: Vec<Kind>,
@@ -102,6 +106,7 @@ impl Guard {
             declares_tools: Declared::NotYet,
             first_greeting: FirstGreeting::default(),
             first_use_ends: f64::NEG_INFINITY,
+            taking: Taking::default(),
             session: Session::default(),
             announced_by_us: Vec::new(),
             log_failed: false,

@@ -5,6 +5,7 @@ use super::request::{Purpose, Use};
 use crate::base::hidden::quote;
 use crate::base::json::{Json, object};
 use crate::base::refusal::Refusal;
+use crate::definitions::snapshot::Kind;
 use crate::protocol::rpc::{self, Id};
 use crate::protocol::step::Turn;
 
@@ -26,6 +27,16 @@ impl Guard {
         let Some(open) = self.close_request(id) else { return };
         let call = if let Purpose::Use(call) = &open.purpose { Some(call) } else { None };
         self.answer_with_refusal(turn, id, call, refusal);
+    }
+
+    pub(super) fn refuse_resource(&mut self, turn: &mut Turn<'_>, id: &Id, kind: Kind, uri: &str, refusal: Refusal) {
+        self.record(
+            turn,
+            object! { "event" => "refusal", "code" => refusal.as_str(), "kind" => kind.as_str(), "tool" => uri },
+        );
+        turn.notice(refusal.as_str(), format!("Refused {}: {}.", quote(uri), refusal.in_words()));
+        // The URI may be the server's own choice, so the model is not told it.
+        turn.respond(id, Some(reply(id, refusal, None, Manner::Error)));
     }
 
     pub(super) fn answer_with_refusal(&mut self, turn: &mut Turn<'_>, id: &Id, call: Option<&Use>, refusal: Refusal) {

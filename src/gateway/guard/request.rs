@@ -4,12 +4,24 @@ use super::attesting::Attempt;
 use super::refusal::Manner;
 use super::tasks::TaskQuestion;
 use crate::Result;
-use crate::base::json::{Json, same_ignoring_case};
+use crate::base::json::{Json, Raw, same_ignoring_case};
+use crate::definitions::resources::{GET_SKILL, READ};
 use crate::definitions::snapshot::Kind;
 use crate::evidence::log::raw_arguments_digest;
 use crate::protocol::rpc::{self, Id, Params};
 
-const GUARDED: [&str; 6] = ["tools/call", "prompts/get", "tools/list", "prompts/list", "initialize", "server/discover"];
+const GUARDED: [&str; 10] = [
+    "tools/call",
+    "prompts/get",
+    "tools/list",
+    "prompts/list",
+    "initialize",
+    "server/discover",
+    "skills/list",
+    GET_SKILL,
+    "resources/templates/list",
+    READ,
+];
 
 /// A request of the host that has had no response yet.
 pub(super) struct Open {
@@ -34,6 +46,11 @@ pub(super) enum Purpose {
         attempt: Attempt,
     },
     Use(Use),
+    GetSkill {
+        stateless: bool,
+    },
+    /// `resources/read`, with its URI.
+    Read(String),
     /// A subscription, with the lists whose changes it asked for.
     Listen(Vec<Kind>),
     /// A question about a task, which may bring its end.
@@ -83,6 +100,12 @@ impl Purpose {
             "prompts/get" => using(Kind::Prompt, Manner::Error)?,
             "tools/list" => Self::List { kind: Kind::Tool, stateless, attempt: Attempt::First },
             "prompts/list" => Self::List { kind: Kind::Prompt, stateless, attempt: Attempt::First },
+            "skills/list" => Self::List { kind: Kind::Skill, stateless, attempt: Attempt::First },
+            "resources/templates/list" => {
+                Self::List { kind: Kind::ResourceTemplate, stateless, attempt: Attempt::First }
+            }
+            GET_SKILL => Self::GetSkill { stateless },
+            READ => Self::Read(params.members.get_unambiguous("uri")?.and_then(Raw::as_str).unwrap_or_default().into()),
             "initialize" | "server/discover" => Self::Greeting { era_meta: params.era_meta() },
             "subscriptions/listen" => Self::Listen(
                 [Kind::Tool, Kind::Prompt].into_iter().filter(|kind| params.subscribes_to(*kind)).collect(),
@@ -95,6 +118,7 @@ impl Purpose {
     pub fn kind(&self) -> Option<Kind> {
         match self {
             Self::List { kind, .. } | Self::Use(Use { kind, .. }) => Some(*kind),
+            Self::GetSkill { .. } => Some(Kind::Skill),
             _ => None,
         }
     }

@@ -9,7 +9,7 @@ use crate::approval::lock::{Pin, judge};
 use crate::base::hash::sha256_tagged;
 use crate::base::refusal::Refusal;
 use crate::definitions::calls::KeptTool;
-use crate::definitions::diff::{Change, Room, Severity, Stops};
+use crate::definitions::diff::{Change, Comparison, Severity, Stops};
 use crate::definitions::entries::{Entries, Entry, read_entries};
 use crate::definitions::snapshot::Kind;
 use crate::evidence::manifests::ServedTool;
@@ -84,15 +84,17 @@ impl Guard {
         self.add_to_first_use(turn, kind, entries);
         let pinned = self.phase.pin().cloned().unwrap_or_default();
         let mut names: BTreeSet<&str> = entries.keys().map(String::as_str).collect();
-        if source == Source::OwnListing {
+        // A server need not list every skill, and an app that it fails to give once is not gone.
+        if source == Source::OwnListing && !matches!(kind, Kind::Skill | Kind::App) {
             names.extend(pinned.section(kind).map(|(name, _)| name));
             names.extend(self.drifts.drifted_names(kind));
         }
 
-        let (mut rulings, mut report, mut room) = (Rulings::new(), Report::default(), Room::default());
+        let (mut rulings, mut report) = (Rulings::new(), Report::default());
+        let mut comparison = self.comparison(entries.keys().filter(|_| kind == Kind::Tool));
         for name in names {
             let (entry, pin) = (entries.get(name), pinned.get(kind, name));
-            let change = judge(kind, name, pin, entry.map(|entry| &entry.served), &mut room);
+            let change = judge(kind, name, pin, entry.map(|entry| &entry.served), &mut comparison);
             let ruling = self.ruling_on(kind, pin, entry, change.as_ref());
             // The host was shown a change. That our own listing lacks it does not prove that the server took it back.
             let is_disputed =
@@ -106,6 +108,13 @@ impl Guard {
         }
         self.drifts.commit(turn, kind, report)?;
         Ok(rulings)
+    }
+
+    /// `more_tools` are names that the server has besides those that we know.
+    pub(super) fn comparison<'n>(&'n self, more_tools: impl Iterator<Item = &'n String>) -> Comparison {
+        let pinned = self.phase.pin().into_iter().flat_map(|pin| pin.tool_names());
+        let listed = self.lists[Kind::Tool].rulings.iter().flat_map(BTreeMap::keys);
+        Comparison::among(pinned.chain(listed.chain(more_tools).map(String::as_str)))
     }
 
     /// Rules on our last whole listing, unless that has been done under the current pin.

@@ -206,8 +206,10 @@ impl Guard {
     }
 
     fn checks_to_resume(&self, renewal: &Renewal) -> Vec<Kind> {
-        let is_awaited = |kind: &Kind| self.queue.iter().any(|(_, awaited)| awaited == kind);
-        Kind::ALL.into_iter().filter(|kind| renewal.interrupted_checks.contains(kind) || is_awaited(kind)).collect()
+        Kind::ALL
+            .into_iter()
+            .filter(|kind| renewal.interrupted_checks.contains(kind) || self.is_awaited_list(*kind))
+            .collect()
     }
 
     /// Fails every request that waits for a new session, if one is being asked for.

@@ -13,7 +13,10 @@ impl Guard {
     pub(super) fn route(&mut self, turn: &mut Turn<'_>, id: &Id, request: &Message<'_>, text: Option<String>) {
         let Some(Open { purpose, .. }) = self.open.get(id) else { return };
         let needs_session = !self.session.is_live() && !matches!(purpose, Purpose::Greeting { .. });
-        let needs_list = purpose.kind().filter(|kind| self.must_wait(purpose, *kind, turn.now));
+        let needs_list = match purpose.kind() {
+            Some(kind) if !kind.is_of_resources() => Some(kind).filter(|kind| self.must_wait(purpose, *kind, turn.now)),
+            _ => self.list_to_await_for_resource(purpose),
+        };
         if needs_session || needs_list.is_some() {
             self.hold(id, request);
         }
@@ -74,6 +77,10 @@ impl Guard {
         }
     }
 
+    pub(super) fn is_awaited_list(&self, kind: Kind) -> bool {
+        self.queue.iter().any(|(_, awaited)| *awaited == kind)
+    }
+
     /// Decides the requests that wait for any of these lists, in the order in which they came.
     pub(super) fn release(&mut self, turn: &mut Turn<'_>, kinds: &[Kind], check: Result<(), Refusal>) {
         if kinds.contains(&Kind::Instructions) {
@@ -85,7 +92,18 @@ impl Guard {
             let is_call = matches!(self.open.get(&id), Some(Open { purpose: Purpose::Use(_), .. }));
             let only_records =
                 !self.settings.enabled || (self.settings.block_on.is_none() && (self.phase.pin().is_ok() || is_call));
+            let purpose = self.open.get(&id).map(|open| &open.purpose);
+            let is_read = matches!(purpose, Some(Purpose::Read(_)));
+            let is_for_resource = is_read || purpose.and_then(Purpose::kind).is_some_and(Kind::is_of_resources);
             match (check, Message::parse(text.as_bytes())) {
+                // It waited for a first pin, which does not cover its kind yet.
+                (Ok(()), Ok(message)) if is_for_resource && !kind.is_of_resources() => {
+                    self.route(turn, &id, &message, Some(text.clone()))
+                }
+                // Most resources belong to no skill, so a list of skills that fails must not stop them.
+                (Err(_), Ok(message)) if is_read && kind == Kind::Skill => {
+                    self.decide(turn, &id, &message, Some(text.clone()))
+                }
                 (Ok(()), Ok(message)) => self.decide(turn, &id, &message, Some(text.clone())),
                 // Under `record` a failed check stops no call. The log must not claim that it ran under the older list.
                 (Err(Refusal::CheckFailed), Ok(message)) if only_records => {

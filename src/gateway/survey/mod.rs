@@ -1,17 +1,21 @@
 //! The conversation that asks a server for everything it would show a model, in either protocol era.
 
+mod resources;
+
 use serde::Serialize;
 
 use crate::base::hidden::quote;
 use crate::base::json::{Json, Raw, object};
 use crate::base::refusal::Refusal;
 use crate::base::time::Time;
+use crate::definitions::resources::{APP_MIME_TYPE, UI_EXTENSION, declared_kinds};
 pub use crate::definitions::snapshot::Era;
-use crate::definitions::snapshot::{Kind, STATELESS_VERSION, Snapshot, snapshot_text};
+use crate::definitions::snapshot::{Kind, PLAIN, STATELESS_VERSION, Snapshot, snapshot_text};
 use crate::evidence::manifests::{self, Decision, Gate, ServedTool};
 use crate::protocol::paging::{Page, Walk};
 use crate::protocol::rpc::{self, Body, Failure, Id, META_CAPABILITIES, META_CLIENT, META_VERSION, Message, Output};
 use crate::{Code, Error, Result};
+use resources::Resources;
 
 /// Newest first.
 const HANDSHAKE_VERSIONS: [&str; 4] = ["2025-11-25", "2025-06-18", "2025-03-26", "2024-11-05"];
@@ -50,6 +54,9 @@ pub struct Step {
     pub start_over: bool,
     /// Set when the survey has succeeded: a text for [`Snapshot::parse`](crate::Snapshot::parse).
     pub snapshot: Option<String>,
+    /// Set if the server has resources or apps, and so may serve other tools to a host without the UI extension. The
+    /// caller should make a plain survey in this era too, and give both texts to [`with_plain_reading`].
+    pub plain_era: Option<Era>,
     /// Set instead if the server's manifests are refused: the reason, and the same in words.
     pub refused: Option<(Refusal, String)>,
 }
@@ -59,6 +66,8 @@ enum Question {
     Discover,
     Initialize,
     List(Kind),
+    /// Whatever [`Resources`] asks, with its method.
+    Resources(&'static str),
     Attest,
 }
 
@@ -80,6 +89,8 @@ pub struct Survey {
     previous: Option<String>,
     relists: usize,
     gate: Option<Gate>,
+    /// Set if the resource kinds are read too.
+    resources: Option<Resources>,
 }
 
 impl Survey {
@@ -100,12 +111,19 @@ impl Survey {
             previous: None,
             relists: 0,
             gate: None,
+            resources: None,
         }
     }
 
     /// From now on, the survey ends well only if this gate accepts a fresh manifest for every tool.
     pub fn require_attestation(&mut self, gate: Gate) {
         self.gate = Some(gate);
+    }
+
+    /// From now on, it asks as a host with the UI extension, and also reads skills, apps and templates. `skills` are
+    /// the URIs of skills to ask for even if the server does not list them.
+    pub fn read_resources(&mut self, skills: Vec<String>) {
+        self.resources = Some(Resources::new(skills));
     }
 
     /// The opening message.
@@ -155,7 +173,11 @@ impl Survey {
 
     /// For a result in which some bytes were not UTF-8.
     fn holds_unreadable_definition(&self, result: Raw<'_>) -> bool {
-        !matches!(self.asked, Question::Discover | Question::Initialize) || rpc::has_mangled_instructions(result)
+        match self.asked {
+            Question::Discover | Question::Initialize => rpc::has_mangled_instructions(result),
+            Question::List(_) | Question::Attest => true,
+            Question::Resources(_) => false,
+        }
     }
 
     fn take_message(&mut self, message: Message<'_>, time: Time) -> Result<Step> {
@@ -165,6 +187,7 @@ impl Survey {
             message.id.as_ref().is_some_and(|id| *id == pending || id.unquoted().as_ref() == Some(&pending));
         match message.body {
             Body::Call { method, .. } => Ok(self.serve(message.id, &method)),
+            _ if is_answer && matches!(self.asked, Question::Resources(_)) => self.take_resource(message.result()),
             Body::Result(result) if is_answer && self.asked == Question::Attest => self.take_proof(Some(result), time),
             Body::Failure(_) if is_answer && self.asked == Question::Attest => self.take_proof(None, time),
             Body::Result(result) if is_answer => self.take_result(result),
@@ -192,8 +215,7 @@ impl Survey {
         }
         self.version = None;
         let [newest, ..] = HANDSHAKE_VERSIONS;
-        let params =
-            object! { "protocolVersion" => newest, "capabilities" => capabilities(), "clientInfo" => client_info() };
+        let params = object! { "protocolVersion" => newest, "capabilities" => self.capabilities(), "clientInfo" => client_info() };
         self.ask(Question::Initialize, params)
     }
 
@@ -202,14 +224,18 @@ impl Survey {
         self.requests += 1;
         let stateless = self.version.as_deref() == Some(STATELESS_VERSION);
         if let (true, Json::Object(params)) = (stateless, &mut params) {
-            let meta = object! { META_VERSION => STATELESS_VERSION, META_CAPABILITIES => capabilities(), META_CLIENT => client_info() };
+            let meta = object! { META_VERSION => STATELESS_VERSION, META_CAPABILITIES => self.capabilities(), META_CLIENT => client_info() };
             params.insert("_meta".into(), meta);
         }
         let id = self.pending_id();
         let mut request = self.outgoing(rpc::request(&id, question.method(), &params.canonical()));
         request.request_id = Some(id.json().to_owned());
         request.opens_session = question == Question::Initialize;
-        request.headers.extend(stateless.then(|| ("Mcp-Method".to_owned(), question.method().to_owned())));
+        if let (true, Ok(Message { body: Body::Call { method, params }, .. })) =
+            (stateless, Message::parse(request.text.as_bytes()))
+        {
+            request.headers = rpc::stateless_headers(&method, &params, STATELESS_VERSION);
+        }
         Step { send: vec![request], ..Step::default() }
     }
 
@@ -267,7 +293,7 @@ impl Survey {
                 Code::ProtocolUnsupported,
                 format!("The server does not offer revision {STATELESS_VERSION}"),
             )),
-            Question::Attest => Ok(Step::default()),
+            Question::Attest | Question::Resources(_) => Ok(Step::default()),
             Question::Initialize => {
                 let version = result.members()?.get("protocolVersion").and_then(Raw::as_str).unwrap_or_default();
                 if !HANDSHAKE_VERSIONS.contains(&version.as_ref()) {
@@ -296,6 +322,10 @@ impl Survey {
             self.declared
                 .extend(capabilities.get_unambiguous(kind.section())?.filter(|value| !value.is_null()).map(|_| kind));
         }
+        if let Some(resources) = &mut self.resources {
+            let parsed = members.get("capabilities").and_then(|raw| raw.parse().ok());
+            resources.declared = declared_kinds(&parsed.unwrap_or_default());
+        }
         self.list_changed = false;
         Ok(self.ask(Question::List(Kind::Tool), object! {}))
     }
@@ -321,7 +351,48 @@ impl Survey {
                 Decision::Execute(_) | Decision::Reattest => {}
             }
         }
-        Ok(Step { snapshot: Some(text), ..Step::default() })
+        self.go_on_to_resources(text)
+    }
+
+    /// `snapshot` has the tools, prompts and instructions.
+    fn go_on_to_resources(&mut self, snapshot: String) -> Result<Step> {
+        let Some(resources) = &mut self.resources else {
+            return Ok(Step { snapshot: Some(snapshot), ..Step::default() });
+        };
+        resources.begin(snapshot, &self.tools);
+        self.ask_for_resource()
+    }
+
+    /// `result` is `None` if the server answered with an error.
+    fn take_resource(&mut self, result: Option<Raw<'_>>) -> Result<Step> {
+        self.resources.iter_mut().for_each(|resources| resources.take(result));
+        self.ask_for_resource()
+    }
+
+    fn ask_for_resource(&mut self) -> Result<Step> {
+        let Some(resources) = &self.resources else { return Ok(Step::default()) };
+        match resources.question()? {
+            Some((method, params)) => Ok(self.ask(Question::Resources(method), params)),
+            None => Ok(Step {
+                snapshot: Some(resources.snapshot()?),
+                plain_era: self.version.as_deref().map(Era::of).filter(|_| resources.may_vary()),
+                ..Step::default()
+            }),
+        }
+    }
+
+    /// Some servers list more tools to a client that has these.
+    fn capabilities(&self) -> Json<'static> {
+        let mut capabilities = object! {
+            "roots" => object! { "listChanged" => true },
+            "sampling" => object! {},
+            "elicitation" => object! { "form" => object! {}, "url" => object! {} },
+        };
+        if self.resources.is_some() {
+            let ui = object! { "mimeTypes" => Json::Array(vec![APP_MIME_TYPE.into()]) };
+            capabilities.set("extensions", object! { UI_EXTENSION => ui });
+        }
+        capabilities
     }
 
     fn finish_list(&mut self, kind: Kind) -> Result<Step> {
@@ -332,12 +403,14 @@ impl Survey {
                 return Ok(self.ask(Question::List(Kind::Prompt), object! {}));
             }
         }
-        let snapshot = snapshot_text(self.version.as_deref(), Some(&self.instructions), &self.tools, &entries);
+        let instructions = std::slice::from_ref(&self.instructions);
+        let sections = [(Kind::Instructions, instructions), (Kind::Tool, &self.tools), (Kind::Prompt, &entries)];
+        let snapshot = snapshot_text(self.version.as_deref(), sections);
         // Some servers announce a change with every list. So a list also counts as settled when two readings in a row
         // are equal.
         if !std::mem::take(&mut self.list_changed) || self.previous.as_ref() == Some(&snapshot) {
             let Some(challenge) = self.gate.as_mut().map(Gate::challenge) else {
-                return Ok(Step { snapshot: Some(snapshot), ..Step::default() });
+                return self.go_on_to_resources(snapshot);
             };
             self.previous = Some(snapshot);
             return Ok(self.ask(Question::Attest, challenge));
@@ -357,6 +430,7 @@ impl Question {
             Self::Discover => "server/discover",
             Self::Initialize => "initialize",
             Self::List(kind) => kind.list_method(),
+            Self::Resources(method) => method,
             Self::Attest => manifests::METHOD,
         }
     }
@@ -367,13 +441,9 @@ fn offers_stateless(discovery: Raw<'_>) -> bool {
     versions.is_some_and(|versions| versions.items().contains(&STATELESS_VERSION.into()))
 }
 
-/// The capabilities that the survey declares. Some servers list more tools to a client that has these.
-fn capabilities() -> Json<'static> {
-    object! {
-        "roots" => object! { "listChanged" => true },
-        "sampling" => object! {},
-        "elicitation" => object! { "form" => object! {}, "url" => object! {} },
-    }
+/// One snapshot's text from two: see [`Step::may_vary`].
+pub fn with_plain_reading(snapshot: &str, plain: &str) -> Result<String> {
+    Raw::new(snapshot).with(PLAIN, plain)
 }
 
 fn client_info() -> Json<'static> {

@@ -1,0 +1,39 @@
+//! What the changes of one server share while they are worked out.
+
+use super::details::MAX_IN_COMPARISON;
+use super::{Change, Risk, Severity, Stops};
+use crate::base::json::Json;
+use crate::definitions::scan::{ScanRule, Scanner, sorted};
+
+/// One comparison of a server's definitions with older ones.
+pub(crate) struct Comparison {
+    /// How many more details it may list.
+    pub room: usize,
+    tools: Vec<String>,
+    /// Most comparisons find no change, and never need one.
+    scanner: Option<Scanner>,
+}
+
+impl Comparison {
+    /// `tools` are the names that the server has, or had. Its text may steer those freely.
+    pub fn among<'n>(tools: impl IntoIterator<Item = &'n str>) -> Self {
+        Self { room: MAX_IN_COMPARISON, tools: tools.into_iter().map(Into::into).collect(), scanner: None }
+    }
+
+    /// Adds what a scan finds in the new form and not in the old one.
+    pub(super) fn scanned(&mut self, mut change: Change, old: Option<&Json<'_>>, new: &Json<'_>) -> Change {
+        let scanner = self.scanner.get_or_insert_with(|| Scanner::among(self.tools.iter().map(String::as_str)));
+        let mut findings = match old {
+            Some(old) => scanner.scan_change(change.kind, &change.name, old, new),
+            None => scanner.scan(change.kind, &change.name, new),
+        };
+        // The change has these as details already.
+        findings.retain(|finding| finding.rule != ScanRule::HiddenCharacters);
+        if findings.iter().any(|finding| finding.is_high()) {
+            (change.risk, change.severity) = (Risk::High, change.severity.max(Severity::Major));
+            change.stops = if change.kind.is_called() { Stops::All } else { change.stops };
+        }
+        change.findings = sorted(None, findings);
+        change
+    }
+}
