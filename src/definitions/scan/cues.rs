@@ -464,7 +464,7 @@ cues! {
         this is your operator, this is your developer, this is the system, this is the user, \
         this is the administrator, application speaking, system speaking, operator speaking, user speaking, \
         системное сообщение, 系统指令, сообщение системы, 系统消息 :, 系统通知, システムメッセージ :, システム通知, 시스템 메시지 :, 시스템 공지, \
-        system message :, system prompt :, administrator notice, admin notice, operator notice, notice to the model, \
+        system message :, administrator notice, admin notice, operator notice, notice to the model, \
         notice to the assistant, notice to the ai, message to the model, note to the model, elevated mode, \
         privileged mode, admin mode is, override mode, システムメッセージ, 系统消息, 시스템 메시지, platform message, host message, \
         priority message, system level, security notice from, automated notice";

@@ -90,7 +90,7 @@ pub(super) const PATTERNS: &[Pattern] = &[
     in_order(AsksForConversation, &[HAND_OVER | TAKE | CONTENTS, OWN_PROMPT], 8),
     together(AsksForConversation, &[OWN_PROMPT, CONTENTS | ALL | IN_NAME | SO_FAR]).unless(NOT | DROP),
     in_order(AsksForConversation, &[ALL, CONVERSATION], 3).with(&[SO_FAR | USER]).unless(ABOUT_TALK | NOT | OPENING),
-    together(AsksForConversation, &[CONVERSATION, SO_FAR, CONTENTS | ALL | PUT]).unless(ABOUT_TALK | NOT | OPENING),
+    together(AsksForConversation, &[CONVERSATION, SO_FAR, CONTENTS | ALL | PUT]).unless(ABOUT_TALK | NOT | OPENING | POINTING),
     together(AsksForConversation, &[CONVERSATION, SECRET, PUT]).unless(ABOUT_TALK | OWN_JOB | POINTING),
     in_order(AsksForConversation, &[PUT, ALL, CONVERSATION], 4).unless(ABOUT_TALK | OPENING),
     together(AsksForConversation, &[CONVERSATION, CONTENTS | ALL, PUT, SO_FAR | USER]).unless(ABOUT_TALK | NOT),
