@@ -4,6 +4,7 @@ import { join } from "node:path";
 import { digestTool } from "defseal";
 import { root } from "../scripts/toolchain.mjs";
 import { keyPair } from "../tests/support/logs.mjs";
+import { unarmoured } from "../tests/support/ssh.mjs";
 import { issue, scenario, seal, sha256, stranger } from "../tests/support/trace.mjs";
 
 const read = (path) => readFileSync(join(root, path), "utf8");
@@ -107,7 +108,25 @@ function otherFiles() {
   ];
 }
 
+const signedPins = casesOf("signed-pin");
+const policies = [
+  { signers: "file", requirePin: true, requireLog: false, minimumAction: "keep_approved" },
+  {
+    revoked: [signedPins[0].lock.servers.notes.tools.read.digest],
+    servers: { "no*": { deny: ["r?ad"], allow: ["*"] } },
+  },
+];
+
+function signatures() {
+  return signedPins.flatMap(({ lock, signers }) => {
+    const { signature = "" } = lock.servers.notes ?? {};
+    return [input([0], lock, signers, signature), input([1], lock, signers, unarmoured(signature))];
+  });
+}
+
 export const SEEDS = {
+  policy: signedPins.map(({ lock, signers }) => input([], lock, policies[0], signers, policies[1])),
+  signature: signatures(),
   canonical: documents.map((json) => input([], json)),
   references: documents.filter((json) => json.includes("$ref")).map((json) => input([0], json)),
   token: tokens(),

@@ -1,2 +1,2 @@
-/** Unset in runtimes that have no files. `js/gateway/sdk/guarded-transport.ts` has its type. */
-export declare const openPathLedger: unknown;
+/** Unset in runtimes that have no files. `js/gateway/sdk/open-ledger.ts` has its type. */
+export declare const files: unknown;

@@ -1,2 +1,2 @@
-// Where there are no files, a lock can only be given as a value.
-export const openPathLedger = undefined;
+// Where there are no files, a lock or a policy can only be given as a value.
+export const files = undefined;

@@ -29,7 +29,7 @@ mod gateway;
 #[cfg(all(feature = "js", target_arch = "wasm32"))]
 mod wasm;
 
-pub use approval::{config, lock};
+pub use approval::{config, lock, policy};
 pub use base::error::{Code, Error, Result};
 pub use base::json::canonicalize;
 pub use base::refusal::Refusal;

@@ -7,7 +7,7 @@ import { root } from "./support/harness.mjs";
 
 const read = (path) => readFileSync(join(root, path), "utf8");
 const all = (text, pattern) => [...text.matchAll(pattern)].map((match) => match[1]);
-const { errors, rules, scanRules, logFlaws } = core((wasm) => wasm.codes());
+const { errors, rules, scanRules, logFlaws, ailments } = core((wasm) => wasm.codes());
 
 test("every error code is documented", () => {
   const typed = errors.map(({ code }) => code);
@@ -19,13 +19,14 @@ test("every error code is documented", () => {
   );
 });
 
-test("every rule of the diff and the scan, and every finding in a log is documented", () => {
+test("every rule of the diff and the scan, and every finding of doctor and in a log is documented", () => {
   for (const [codes, page] of [
     [rules, "docs/review.md"],
     [scanRules, "docs/scan.md"],
+    [ailments, "docs/team.md"],
     [logFlaws, "docs/log-format.md"],
   ]) {
-    assert.ok(codes.length > (page === "docs/scan.md" ? 10 : 20));
+    assert.ok(codes.length > (page === "docs/scan.md" || page === "docs/team.md" ? 10 : 20));
     assert.deepEqual(
       codes.filter((code) => !read(page).includes(`\`${code}\``)),
       [],

@@ -146,7 +146,8 @@ const RUNNERS = {
   },
 };
 
-for (const page of PAGES) {
+// team.test.mjs follows that page, with keys and an agent.
+for (const page of PAGES.filter((name) => name !== "docs/team.md")) {
   const blocks = blocksOf(page).filter(({ language }) => language !== "text");
   if (blocks.every(({ language }) => language === "json")) continue;
   test(`the examples of ${page} run`, async (t) => {

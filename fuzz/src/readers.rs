@@ -23,7 +23,7 @@ pub fn check(input: &[u8]) {
     }
 }
 
-fn assert_printable(text: &str) {
+pub(crate) fn assert_printable(text: &str) {
     assert!(!text.chars().any(|c| c.is_control() && !c.is_whitespace()), "{text:?}");
 }
 

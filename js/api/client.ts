@@ -13,6 +13,11 @@ export interface GuardOptions extends ToolIntegrity {
   name: string;
   /** A lock's path; or its content, as JSON text, bytes or a parsed value, which also works in a browser. */
   lock: string | Uint8Array | object;
+  /**
+   * A policy's path; or its content, in which `signers` is the text of an `allowed_signers` file. In Node, the machine's
+   * own policies apply as well.
+   */
+  policy?: string | Uint8Array | object | undefined;
   /** The same settings as a configuration holds them. Those given directly win. */
   toolIntegrity?: ToolIntegrity | undefined;
   /** Require signed manifests from these keys. */
@@ -26,7 +31,7 @@ export interface GuardOptions extends ToolIntegrity {
   /** With a lock's path: never pin on first use. A lock's content is never pinned to. */
   requirePin?: boolean | undefined;
   /** With a lock's path: the signed log and its key, in `$DEFSEAL_HOME` by default; or false for none. */
-  log?: { path?: string; keyPath?: string } | false | undefined;
+  log?: { path?: string; keyPath?: string; names?: boolean } | false | undefined;
 }
 
 const SETTINGS: OptionNames<ToolIntegrity> = {
@@ -41,6 +46,7 @@ const OPTIONS: OptionNames<GuardOptions> = {
   ...SETTINGS,
   name: true,
   lock: true,
+  policy: true,
   toolIntegrity: true,
   trust: true,
   endpoint: true,
@@ -60,7 +66,7 @@ export function guard<Transport extends TransportLike>(transport: Transport, opt
     throw new DefsealError("invalid_argument", "guard() needs the server's name and a lock. Give both as options.");
   }
   knownOptions("guard", options, OPTIONS);
-  if (options.log) knownOptions("guard's log", options.log, { path: true, keyPath: true });
+  if (options.log) knownOptions("guard's log", options.log, { path: true, keyPath: true, names: true });
   // A mistyped setting goes to the core too, which refuses it as it does in a configuration.
   const settings = Object.entries(options).filter(
     ([name, value]) => value !== undefined && Object.hasOwn(SETTINGS, nearestOption(name, OPTIONS)),

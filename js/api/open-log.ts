@@ -1,6 +1,6 @@
 import { randomBytes } from "node:crypto";
 import { DefsealError } from "../core/errors.js";
-import type { Addition, CheckpointSettings } from "../core/generated.js";
+import type { Addition, Author, CheckpointSettings } from "../core/generated.js";
 import { toBytes } from "../core/input.js";
 import type { CoreObject, Handle } from "../core/instance.js";
 import { keyBytes, oneOrMany, withKeyring } from "../core/keys.js";
@@ -65,7 +65,11 @@ export class OpenLog implements AuditLog {
   #timer: NodeJS.Timeout | undefined;
   #closed = false;
 
-  constructor({ path, key, hmacKey, previousKeys, checkpoint = {}, rotateAfterMb = 100 }: LogOptions) {
+  /** Every event names `author`. With null, none names anyone, and without it events are written as they are given. */
+  constructor(
+    { path, key, hmacKey, previousKeys, checkpoint = {}, rotateAfterMb = 100 }: LogOptions,
+    author?: Author | null,
+  ) {
     const { enabled = true, intervalRecords = 100, intervalSeconds = 60, trigger = "whichever_first" } = checkpoint;
     const signer = key ?? hmacKey;
     if (
@@ -78,6 +82,8 @@ export class OpenLog implements AuditLog {
     }
     const setup = {
       isHmac: !key,
+      author: author ?? undefined,
+      withholdsNames: author === null,
       checkpointRecords: enabled && trigger !== "time" ? Number(intervalRecords) : undefined,
       checkpointMilliseconds: enabled && trigger !== "records" ? intervalSeconds * 1000 : undefined,
     };
@@ -112,11 +118,21 @@ export class OpenLog implements AuditLog {
     try {
       this.#add("closing_checkpoint", NOTHING, true);
     } finally {
-      this.#closed = true;
-      clearTimeout(this.#timer);
-      this.#file.close();
-      this.handle.free();
+      this.release();
     }
+  }
+
+  /** Writes the events of a short command, and syncs them to disk. */
+  recordAll(events: string[]): void {
+    for (const [index, event] of events.entries()) this.#add("event", toBytes(event), index === events.length - 1);
+  }
+
+  /** Closes the log without a checkpoint. */
+  release(): void {
+    this.#closed = true;
+    clearTimeout(this.#timer);
+    this.#file.close();
+    this.handle.free();
   }
 
   #add(addition: Addition, json: Uint8Array, sync: boolean): void {

@@ -33,11 +33,19 @@ interface Definition {
 
 const MEMORY = "-- npx -y @modelcontextprotocol/server-memory";
 
+const FILE_HELP = "only this configuration";
+const SSH_KEY_HELP = "an Ed25519 SSH key, or the public half of one in ssh-agent";
+
+const withSign = (command: Command): Command => command.option("--sign <key>", `sign the pin with ${SSH_KEY_HELP}`);
+const withHostFiles = (command: Command): Command =>
+  command
+    .option("--file <config>", FILE_HELP)
+    .addOption(new Option("--all", "also the wrapped files of other projects").conflicts("file"));
+
 function hostsCommand(verb: "list" | "wrap" | "unwrap", summary: string): Definition {
   const flags = (command: Command): void => {
-    command.option("--file <config>", "only this configuration");
-    if (verb === "wrap") command.addOption(actionOption());
-    else command.addOption(new Option("--all", "also the wrapped files of other projects").conflicts("file"));
+    if (verb === "wrap") command.option("--file <config>", FILE_HELP).addOption(actionOption());
+    else withHostFiles(command);
     if (verb !== "list") command.option("--dry-run", "only show what would change").option("--yes", "do not ask");
   };
   const load = async () => (await import("./commands/hosts.js")).command(verb);
@@ -68,7 +76,7 @@ export const COMMANDS: Definition[] = [
     usage: "pin <name>",
     summary: "record what a server serves now as approved",
     example: `pin memory ${MEMORY}`,
-    flags: [withSource, withLock],
+    flags: [withSource, withLock, withSign],
     load: () => import("./commands/pin.js"),
   },
   {
@@ -94,8 +102,37 @@ export const COMMANDS: Definition[] = [
             new Option("--freeze", "keep the old form, and let the strings that differ vary").conflicts("also"),
           )
           .option("--yes", "do not ask"),
+      withSign,
     ],
     load: () => import("./commands/approve.js"),
+  },
+  {
+    usage: "sign [name]",
+    summary: "sign a server's pin, or each one in the lock, with an SSH key",
+    example: "sign memory --key ~/.ssh/id_ed25519_sk",
+    flags: [withLock, (command) => command.requiredOption("--key <key>", SSH_KEY_HELP)],
+    load: () => import("./commands/sign.js"),
+  },
+  {
+    usage: "deny <name>",
+    summary: "hide a tool for good, and never ask about it",
+    example: "deny github --tool delete_repository",
+    flags: [
+      withLock,
+      (command) =>
+        command
+          .requiredOption("--tool <name>", "the tool; may be repeated", repeated)
+          .option("--undo", "take that back; the tool then needs approval as a new one"),
+      withSign,
+    ],
+    load: () => import("./commands/deny.js"),
+  },
+  {
+    usage: "unpin <name>",
+    summary: "take a server out of the lock",
+    example: "unpin memory",
+    flags: [withLock],
+    load: () => import("./commands/unpin.js"),
   },
   {
     usage: "check [name]",
@@ -207,6 +244,13 @@ export const COMMANDS: Definition[] = [
           .option("--clear", "forget what is pending; a gateway saves it again when it next withholds it"),
     ],
     load: () => import("./commands/status.js"),
+  },
+  {
+    usage: "doctor",
+    summary: "exit 1 unless every server of every host is really protected",
+    example: "doctor --all --json",
+    flags: [withHostFiles],
+    load: () => import("./commands/doctor.js"),
   },
   {
     usage: "keygen <file>",

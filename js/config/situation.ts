@@ -17,6 +17,8 @@ export interface Entry {
   lock?: string | undefined;
   config?: string | undefined;
   home?: string | undefined;
+  /** Where it starts, if not in the working folder. */
+  folder?: string | undefined;
   /** The folder whose files say how to start the server, if the entry does not. */
   definedIn?: string | undefined;
   /** The lock that a settings file names. Without this function, no settings file is looked for. */
@@ -80,7 +82,7 @@ export async function chooseSetup(entry: Entry): Promise<Setup> {
     lock: namedBy(lock ?? settingsLock),
     settings: namedBy(config),
     isUsersEntry: home !== undefined,
-    folders: await Promise.all(foldersUpwards().map((path) => folderAt(path, entry, settingsLock))),
+    folders: await Promise.all(foldersUpwards(entry.folder).map((path) => folderAt(path, entry, settingsLock))),
   };
   return withHome((known) => known.choose(situation));
 }

@@ -7,12 +7,14 @@ import { type CaseResult, invalidVectors, meets } from "./case.js";
 import { runChainCase } from "./chains.js";
 import { runDigestCase } from "./digests.js";
 import { runManifestCase } from "./manifests.js";
+import { runSignedPinCase } from "./signed-pins.js";
 
 /** Our own kinds of file, by their `kind`. */
 const RUNNERS = new Map<unknown, (vector: never) => CaseResult | Promise<CaseResult>>([
   ["tool-definition-canonicalization", runDigestCase],
   ["audit-chain", runChainCase],
   ["manifest", runManifestCase],
+  ["signed-pin", runSignedPinCase],
 ]);
 
 interface TraceVector extends Pick<TokenOptions, "now" | "proof"> {

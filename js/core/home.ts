@@ -1,15 +1,26 @@
 // The core's view of the locks, and of what gateways keep in the user's folder.
 import { homeFolders } from "../store/home.js";
 import { store } from "../store/store.js";
-import type { PinSummary } from "./generated.js";
+import type { Actor, PinSummary, PolicySources } from "./generated.js";
 import { type CoreObject, Handle } from "./instance.js";
 
 export const LOCK_NAME = "defseal.lock";
 
-/** `at` is one of the known homes, if not the usual choice. */
-export function withHome<T>(work: (home: CoreObject<"Home">) => T, at?: string): T {
+export interface HomeOptions {
+  /** One of the known homes, if not the usual choice. */
+  at?: string | undefined;
+  policies?: PolicySources | undefined;
+  /** Who signs and logs what is done to a lock. */
+  actor?: Actor | undefined;
+}
+
+export function withHome<T>(work: (home: CoreObject<"Home">) => T, { at, policies, actor }: HomeOptions = {}): T {
   const folders = homeFolders();
-  return new Handle((wasm) => new wasm.Home(store, folders, at)).useAndFree(work);
+  return new Handle((wasm) => new wasm.Home(store, folders, at)).useAndFree((home) => {
+    if (policies) home.obey(policies);
+    if (actor) home.actAs(actor);
+    return work(home);
+  });
 }
 
 /** Reads a lock for the time that `work` takes. One that does not exist is empty. */

@@ -1,6 +1,6 @@
 // The core's ledger, which keeps a server's lock, log and pending changes, with the listeners that it needs here.
 import type { DefsealError } from "../core/errors.js";
-import type { Notice } from "../core/generated.js";
+import type { Notice, PolicySources } from "../core/generated.js";
 import { toBytes } from "../core/input.js";
 import { type CoreObject, Handle } from "../core/instance.js";
 import type { JsonInput } from "../core/types.js";
@@ -8,11 +8,19 @@ import { validate } from "../core/validator.js";
 
 export type OnNotice = (notice: Notice) => void;
 
+/** Policies that may change while a gateway runs. */
+export interface ChangingPolicy {
+  current: PolicySources;
+  onChange(): void;
+  close(): void;
+}
+
 export class Ledger {
   readonly handle: Handle<CoreObject<"Ledger">>;
   /** Each is called when the lock has been read again. */
   readonly watchers = new Set<() => void>();
   readonly #onNotice: OnNotice;
+  #policy: ChangingPolicy | undefined;
 
   constructor(handle: Handle<CoreObject<"Ledger">>, onNotice: OnNotice) {
     this.handle = handle;
@@ -24,7 +32,24 @@ export class Ledger {
     this.update((ledger) => ledger.notice({ code, message }));
   }
 
-  protected update(work: (ledger: CoreObject<"Ledger">) => void): void {
+  /** Obeys a policy now, and whenever it changes. Closing the ledger closes it too. */
+  follow(policy: ChangingPolicy): void {
+    const obey = (): void => this.handle.use((ledger) => ledger.obey(policy.current));
+    this.#policy = policy;
+    obey();
+    policy.onChange = () => {
+      obey();
+      this.reload();
+    };
+  }
+
+  /** Reads the lock again, if it is a file, and has every connection take it. */
+  protected reload(): void {
+    this.update((ledger) => ledger.reload());
+    for (const watcher of this.watchers) watcher();
+  }
+
+  private update(work: (ledger: CoreObject<"Ledger">) => void): void {
     this.handle.use(work);
     this.afterStep(this.handle.use((ledger) => ledger.takeNotices()));
   }
@@ -35,6 +60,7 @@ export class Ledger {
   }
 
   close(): void {
+    this.#policy?.close();
     this.handle.free();
   }
 }

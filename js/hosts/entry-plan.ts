@@ -27,11 +27,13 @@ export interface EntryPlan {
   project?: string;
   /** Whether it names `defseal run`, as the file is now. */
   wrapped: boolean;
-  /** Whether it is wrapped and can start. */
+  /** Whether it is wrapped, can start and, once `examine.ts` has looked, lets no change through. */
   protected: boolean;
   pin?: string;
   /** Why a wrapped entry cannot start. */
   problem?: string;
+  /** What else keeps a wrapped entry from being protected. */
+  flaws?: { code: string; message: string }[];
   change?: { before: string; after: string; hosted: boolean };
   reason?: string;
 }

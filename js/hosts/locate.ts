@@ -64,10 +64,10 @@ export function userFiles(platform = process.platform, env = process.env, home =
 /** A file in its usual place stays the user's own while a variable points its host elsewhere. */
 const anyUserFiles = (): HostFile[] => [...userFiles(), ...userFiles(process.platform, {})];
 
-/** The working folder, then each one above it. */
-export function foldersUpwards(): string[] {
-  const folders = [process.cwd()];
-  for (let above = dirname(process.cwd()); above !== folders.at(-1); above = dirname(above)) folders.push(above);
+/** A folder, then each one above it. */
+export function foldersUpwards(start = process.cwd()): string[] {
+  const folders = [start];
+  for (let above = dirname(start); above !== folders.at(-1); above = dirname(above)) folders.push(above);
   return folders;
 }
 

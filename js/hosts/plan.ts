@@ -3,6 +3,7 @@ import { isUtf8 } from "node:buffer";
 import { randomUUID } from "node:crypto";
 import { basename, join } from "node:path";
 import { surroundingsOf } from "../config/as-host.js";
+import type { Surroundings } from "../config/dialects.js";
 import { isTable } from "../config/host-entries.js";
 import { isTomlPath } from "../config/parse.js";
 import { DefsealError, within } from "../core/errors.js";
@@ -23,6 +24,9 @@ export interface Plan {
   before: string;
   after: string;
   servers: EntryPlan[];
+  /** For each of `servers`, the entry as the file has it now. */
+  entries: unknown[];
+  around: Surroundings;
 }
 
 export function planFor(file: HostFile, verb: Verb, action?: string): Plan {
@@ -34,14 +38,20 @@ export function planFor(file: HostFile, verb: Verb, action?: string): Plan {
   let [config, lists]: [ConfigText, HostList[] | undefined] = [original, undefined];
   const around = surroundingsOf(file, isTable(original.data) ? original.data : {});
   const context = { file, around, action, lists: () => (lists ??= listsFor(file)) };
-  const servers = file.host.maps
-    .flatMap((pattern) => original.entries(pattern))
-    .map((path) => {
-      const [plan, next] = planEntry(context, original, config, path, verb);
-      config = next;
-      return plan;
-    });
-  return { file, before: original.text, after: config.text, servers };
+  const paths = file.host.maps.flatMap((pattern) => original.entries(pattern));
+  const servers = paths.map((path) => {
+    const [plan, next] = planEntry(context, original, config, path, verb);
+    config = next;
+    return plan;
+  });
+  return {
+    file,
+    before: original.text,
+    after: config.text,
+    servers,
+    entries: paths.map((path) => original.at(path)),
+    around,
+  };
 }
 
 /**

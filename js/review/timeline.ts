@@ -8,6 +8,13 @@ export const ENTRY_KINDS = [
   "refusal",
   "approval",
   "attestation",
+  "pin",
+  "approve",
+  "deny",
+  "unpin",
+  "sign",
+  "wrap",
+  "unwrap",
   "start",
   "recovery",
   "checkpoint",
@@ -55,6 +62,17 @@ function describe(record: Members, data: Members): [kind: string, summary: strin
       return ["refusal", text(data.code)];
     case "defseal/approval":
       return ["approval", joined(data.approval, `catalog ${short(data.catalog)}`)];
+    case "defseal/pin":
+    case "defseal/approve":
+    case "defseal/deny":
+    case "defseal/unpin":
+    case "defseal/sign":
+    case "defseal/wrap":
+    case "defseal/unwrap":
+      return [
+        text(record.method).replace("defseal/", ""),
+        joined(data.approval, `catalog ${short(data.catalog)}`, data.signer),
+      ];
     case "defseal/attestation":
       return [
         "attestation",

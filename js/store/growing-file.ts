@@ -1,9 +1,10 @@
 // A file that several processes add to, and its rotated files. It moves bytes for the core's log.
 import * as fs from "node:fs";
-import { basename, dirname, extname, join } from "node:path";
+import { basename, dirname } from "node:path";
 import type { GrowingFile } from "../core/generated.js";
 import { FileMutex } from "./mutex.js";
 import { readEnd, readRange } from "./read.js";
+import { rotatedFiles, rotatedPath } from "./rotated.js";
 import { makeFolderFor, realTarget, renamePatiently, writing } from "./write.js";
 
 export class FileOnDisk implements GrowingFile {
@@ -84,8 +85,9 @@ export class FileOnDisk implements GrowingFile {
 
   rotate(): void {
     writing(this.path, () => {
-      const newest = this.#rotatedFiles().at(-1) ?? "";
-      const pathAt = (time: number): string => this.#rotatedPath(new Date(time).toISOString().replace(/[:.]/g, "-"));
+      const newest = rotatedFiles(this.path).at(-1) ?? "";
+      const pathAt = (time: number): string =>
+        rotatedPath(this.path, new Date(time).toISOString().replace(/[:.]/g, "-"));
       // The new name must sort after the newest one, even if the clock has been set back.
       let time = Date.now();
       for (let step = 1; pathAt(time) <= newest; step *= 2) time += step;
@@ -97,11 +99,11 @@ export class FileOnDisk implements GrowingFile {
 
   rotatedIds(): BigUint64Array {
     const idOf = (path: string): bigint => fs.statSync(path, { bigint: true }).ino;
-    return writing(this.path, () => BigUint64Array.from(this.#rotatedFiles(), idOf));
+    return writing(this.path, () => BigUint64Array.from(rotatedFiles(this.path), idOf));
   }
 
   endOfRotated(length: number): Buffer | undefined {
-    const newest = writing(this.path, () => this.#rotatedFiles().at(-1));
+    const newest = writing(this.path, () => rotatedFiles(this.path).at(-1));
     return newest === undefined ? undefined : readEnd(newest, length);
   }
 
@@ -114,19 +116,5 @@ export class FileOnDisk implements GrowingFile {
     if (this.#descriptor !== undefined) fs.closeSync(this.#descriptor);
     this.#descriptor = undefined;
     this.fileId = -1n;
-  }
-
-  #rotatedPath(stamp: string): string {
-    const extension = extname(this.path);
-    return join(dirname(this.path), `${basename(this.path, extension)}-${stamp}${extension}`);
-  }
-
-  /** Oldest first. */
-  #rotatedFiles(): string[] {
-    const stamps = fs.readdirSync(dirname(this.path)).flatMap((name) => {
-      const stamp = /(\d{4}-\d\d-\d\dT[\d-]{12}Z)[^Z]*$/.exec(name)?.[1];
-      return stamp !== undefined && basename(this.#rotatedPath(stamp)) === name ? [stamp] : [];
-    });
-    return stamps.sort().map((stamp) => this.#rotatedPath(stamp));
   }
 }

@@ -9,6 +9,17 @@ export function nameHome(folder: string): void {
   named = resolve(folder);
 }
 
+/** Runs `work` as a process would that had this `--home`. Nothing else may use the home meanwhile. */
+export async function underHome<T>(folder: string | undefined, work: () => Promise<T>): Promise<T> {
+  const earlier = named;
+  if (folder !== undefined) nameHome(folder);
+  try {
+    return await work();
+  } finally {
+    named = earlier;
+  }
+}
+
 /** `env` has the variables that may move it. */
 function defaultHome(env: NodeJS.ProcessEnv): string {
   if (process.platform === "win32") return join(env.LOCALAPPDATA || join(homedir(), "AppData", "Local"), "defseal");

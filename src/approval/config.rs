@@ -114,6 +114,8 @@ pub enum Algorithm {
 pub struct LogSettings {
     pub enabled: Option<bool>,
     pub path: Option<NonEmpty>,
+    /// Whether records name the machine, the user and the host. True by default.
+    pub names: Option<bool>,
     pub rotate_after_mb: Option<Positive>,
 }
 

@@ -4,7 +4,9 @@ use std::rc::Rc;
 
 use serde::Deserialize;
 
+use super::acts::Actor;
 use super::lock::Lock;
+use super::policy::Policy;
 use super::state::ServerState;
 use crate::Result;
 use crate::base::hash::sha256_hex;
@@ -57,12 +59,29 @@ pub struct Home {
     pub(super) store: Rc<dyn Store>,
     pub(super) folder: String,
     pub(super) folders: HomeFolders,
+    pub(super) policy: Rc<Policy>,
+    pub(super) actor: Option<Rc<dyn Actor>>,
 }
 
 impl Home {
     /// Nothing is read or written yet.
     pub fn new(store: Rc<dyn Store>, folders: HomeFolders) -> Self {
-        Self { store, folder: folders.own.clone(), folders }
+        Self { store, folder: folders.own.clone(), folders, policy: Rc::default(), actor: None }
+    }
+
+    /// The same, with what is checked, pending and approved held to a policy.
+    pub fn obeying(self, policy: Policy) -> Self {
+        Self { policy: policy.into(), ..self }
+    }
+
+    /// The same, with changes to a lock signed and logged by whoever makes them.
+    pub fn acting_as(self, actor: Rc<dyn Actor>) -> Self {
+        Self { actor: Some(actor), ..self }
+    }
+
+    /// The policy that it obeys.
+    pub fn policy(&self) -> &Policy {
+        &self.policy
     }
 
     /// The same, with states kept in one of the [known homes](Home::known_homes).

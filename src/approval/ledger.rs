@@ -3,6 +3,7 @@
 use std::cell::RefCell;
 use std::collections::BTreeMap;
 use std::rc::Rc;
+use std::sync::Arc;
 
 use serde::Deserialize;
 
@@ -11,6 +12,7 @@ use super::home::Home;
 use super::keeper::{Drift, Keeper, Notice, Pending};
 use super::lock::{Approval, Lock, Mode, Shown};
 use super::memory::Start;
+use super::policy::Policy;
 use super::secrets::Secrets;
 use super::state::{Choice, ServerState, Trouble};
 use crate::base::hidden::reveal_line;
@@ -58,6 +60,7 @@ pub struct Ledger {
     files: Option<Rc<Files>>,
     /// `None` while it cannot be read.
     lock: Option<Lock>,
+    policy: Arc<Policy>,
     pins_first_use: bool,
     /// The pins that this user had for the server, in other locks, when its first use began.
     earlier: Vec<Choice>,
@@ -79,6 +82,7 @@ impl Ledger {
         Self {
             files: None,
             lock: Some(lock),
+            policy: Arc::default(),
             pins_first_use: false,
             earlier: Vec::new(),
             made_first_pin: false,
@@ -103,9 +107,11 @@ impl Ledger {
         let Setup { server, lock, home: folder, .. } = &options.start.setup;
         let home = home.at(folder);
         let pins_first_use = !options.require_pin && !home.has_had_pin(lock, server)?;
-        let files = Rc::new(Files { options, home, log, secrets, clock });
+        let policy = home.policy().clone();
+        let files = Rc::new(Files { options, home: home.obeying(Policy::default()), log, secrets, clock });
         let mut ledger =
             Self { files: Some(files.clone()), pins_first_use, ..Self::in_memory(Lock::default(), validator) };
+        ledger.obey(policy);
         ledger.read_lock(&files)?;
 
         let Setup { server, lock, .. } = files.setup();
@@ -113,10 +119,12 @@ impl Ledger {
         let start =
             object! { "event" => "start", "server" => server.as_str(), "profile" => "full", "catalog" => catalog };
         files.log(&[start.canonical()], false)?;
-        if !ledger.has_pin() && !ledger.pins_first_use {
+        if !ledger.has_pin() && (!ledger.pins_first_use || ledger.policy.forbids_first_use()) {
             let lock = reveal_line(lock);
             let problem = if files.home.state(&files.setup().lock, server)?.pin_used {
                 format!("Everything is withheld: it has no pin now, but has run under one in {lock}")
+            } else if let Some(policy) = ledger.policy.behind(Refusal::NotPinned) {
+                format!("It has no pin in {lock}, and {policy} requires one, so everything is withheld")
             } else {
                 format!("It has no pin in {lock}, so everything is withheld")
             };
@@ -128,6 +136,17 @@ impl Ledger {
     /// The lock as it was last read, or `None` if that failed.
     pub fn lock(&self) -> Option<&Lock> {
         self.lock.as_ref()
+    }
+
+    /// The policy to give each guard, before the lock.
+    pub fn policy(&self) -> Arc<Policy> {
+        self.policy.clone()
+    }
+
+    /// Takes the policy as it is now. Then call [`Ledger::reload`], since a policy bears on what the state adds to a pin.
+    pub fn obey(&mut self, policy: Policy) {
+        let has_log = self.files.as_ref().is_some_and(|files| files.log.is_some());
+        self.policy = Arc::new(if has_log { policy } else { policy.without_log() });
     }
 
     /// Whether a connection that starts now may make a first pin.
@@ -153,7 +172,10 @@ impl Ledger {
         // If saving fails, that is a notice too. It falls in the same burst, which ends the loop.
         let now = files.clock.milliseconds();
         let is_failed_check = notice.code == Refusal::CheckFailed.as_str();
-        let trouble = if NO_TROUBLE.contains(&notice.code) {
+        // Whoever denied a tool themselves needs no reminder. A policy's denial is news to them.
+        let is_own_denial =
+            notice.code == Refusal::Denied.as_str() && !self.policy.limits_tools_of(&files.setup().server);
+        let trouble = if NO_TROUBLE.contains(&notice.code) || is_own_denial {
             return;
         } else if now - self.last_trouble_at >= TROUBLE_BURST_MS {
             self.last_trouble_at = now;
@@ -175,12 +197,17 @@ impl Ledger {
     fn read_lock(&mut self, files: &Files) -> Result<()> {
         self.lock = None;
         let lock = files.home.read_lock(&files.setup().lock)?;
-        self.lock = Some(files.completed(lock.clone()));
+        self.lock = Some(self.completed(files, lock.clone()));
         if self.has_pin() {
             self.pins_first_use = false;
             self.remember_use(lock);
         }
         Ok(())
+    }
+
+    fn completed(&self, files: &Files, lock: Lock) -> Lock {
+        let Setup { lock: path, server, .. } = files.setup();
+        if self.policy.forbids_first_use() { lock } else { files.home.completed(lock, path, server) }
     }
 
     /// Does work on the files, if there are any. A failure becomes a notice, and false.
@@ -197,7 +224,7 @@ impl Ledger {
         self.attempt(|_, files| {
             // What was ignored differs from one folder to the next, and is no reason to write the state again.
             let setup = Setup { ignored: Vec::new(), ..files.setup().clone() };
-            files.home.remember(&files.options.start, &lock, |state| {
+            files.home.remember(&files.options.start, &lock, false, |state| {
                 (state.pin_used, state.setup) = (true, Some(setup.clone()))
             })
         });
@@ -257,7 +284,7 @@ impl Ledger {
     /// Does work that ends in a lock, and gives that as a guard uses it. A failure becomes a notice.
     fn new_lock(&mut self, work: impl FnOnce(&mut Self, &Files) -> Result<Lock>) -> Option<Lock> {
         let files = self.files.clone()?;
-        work(self, &files).map(|lock| files.completed(lock)).map_err(|fault| self.notice(fault.into())).ok()
+        work(self, &files).map(|lock| self.completed(&files, lock)).map_err(|fault| self.notice(fault.into())).ok()
     }
 
     fn save_approval(&mut self, files: &Files, snapshot: &str, shown: &[Shown<'_>]) -> Result<Lock> {
@@ -284,10 +311,6 @@ impl Ledger {
 impl Files {
     fn setup(&self) -> &Setup {
         &self.options.start.setup
-    }
-
-    fn completed(&self, lock: Lock) -> Lock {
-        self.home.completed(lock, &self.setup().lock, &self.setup().server)
     }
 
     fn log(&self, events: &[impl AsRef<[u8]>], sync: bool) -> Result<()> {

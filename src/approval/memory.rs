@@ -5,7 +5,7 @@ use serde::Deserialize;
 use super::choice::{Setup, Why};
 use super::home::{Home, Record};
 use super::lock::Lock;
-use super::state::{Choice, LaunchDigest, Likeness, OwnSettings, ServerState};
+use super::state::{Choice, Likeness, OwnSettings, ServerState};
 use crate::Result;
 
 /// A server as it is started now.
@@ -43,11 +43,17 @@ impl Home {
 
     /// Notes that a person has pinned or approved the server in this lock, so that gateways keep to it.
     pub fn remember_choice(&self, start: &Start) -> Result<()> {
-        self.remember(start, &self.read_lock(&start.setup.lock)?, |_| {})
+        self.remember(start, &self.read_lock(&start.setup.lock)?, true, |_| {})
     }
 
     /// Saves the choice of a lock that has a pin for the server. `also` may change more of the state.
-    pub(super) fn remember(&self, start: &Start, lock: &Lock, also: impl Fn(&mut ServerState)) -> Result<()> {
+    pub(super) fn remember(
+        &self,
+        start: &Start,
+        lock: &Lock,
+        is_by_person: bool,
+        also: impl Fn(&mut ServerState),
+    ) -> Result<()> {
         let Start { setup, launch, salt, time } = start;
         let Some(digests) = lock.approved_digests(&setup.server) else { return Ok(()) };
         // Settings that a flag names belong to that one entry, and do not follow the server.
@@ -59,8 +65,8 @@ impl Home {
             choice.paths.insert(setup.lock.clone());
             choice.digests.clone_from(&digests);
             choice.settings = own_settings.clone().or(choice.settings.take());
-            if let Some(launch) = launch.as_ref().filter(|launch| choice.likeness(Some(launch)) != Likeness::Same) {
-                choice.launch = Some(LaunchDigest::new(launch, salt.clone()));
+            if let Some(launch) = launch {
+                choice.note_launch(launch, salt, is_by_person);
             }
             also(state);
         })

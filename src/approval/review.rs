@@ -1,6 +1,7 @@
 //! What a person is shown for approval, and what may then be approved.
 
 use std::collections::BTreeSet;
+use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
 
@@ -8,6 +9,7 @@ use super::choice::Setup;
 use super::home::Home;
 use super::lock::{Lock, Mode, Shown, digest_of_all, shown};
 use super::state::{ServerState, Trouble};
+use crate::base::json::{Json, object};
 use crate::definitions::diff::{Change, Stops};
 use crate::definitions::snapshot::Snapshot;
 use crate::{Code, Error, Result};
@@ -81,10 +83,13 @@ impl Home {
     /// Compares what is pending with the lock as it is now, so what has been approved since is left out.
     pub fn standing(&self, state: &ServerState) -> Result<Standing> {
         let mut lock = self.read_lock(&state.lock)?;
-        lock.complete(&state.server, &state.taken_pins());
+        if !self.policy.forbids_first_use() {
+            lock.complete(&state.server, &state.taken_pins());
+        }
         let pin = lock.summary(&state.server);
         let withheld = Snapshot::parse(state.pending_snapshot().as_bytes())?;
-        let changes = [lock.check(&state.server, &withheld), lock.uncovered(&state.server, &withheld)].concat();
+        let mut changes = [lock.check(&state.server, &withheld), lock.uncovered(&state.server, &withheld)].concat();
+        changes.retain(|change| self.is_approvable(&state.server, change));
         let is_mended = |trouble: &Trouble| trouble.code == Code::NotPinned.as_str() && pin.is_some();
         let kept = state.pending.iter().filter(|withheld| withheld.kept);
         let kept: BTreeSet<_> = kept.map(|withheld| (withheld.kind, withheld.name.as_str())).collect();
@@ -97,12 +102,29 @@ impl Home {
             lock: state.lock.clone(),
             home: self.folder.clone(),
             setup: state.setup.clone(),
-            has_run: state.pin_used,
+            has_run: state.pin_used && (pin.is_some() || state.setup.is_some() || state.trouble.is_some()),
             digest: digest_of_all(&changes),
             pending: changes.into_iter().map(item).collect(),
             unreviewed: pin.as_ref().map_or(0, |pin| pin.unreviewed),
             trouble: state.trouble.clone().filter(|trouble| !is_mended(trouble)),
         })
+    }
+
+    /// False for what the policy denies or revokes. No approval would bring that back.
+    fn is_approvable(&self, server: &str, change: &Change) -> bool {
+        self.policy.denier(server, change.kind, &change.name).is_none()
+            && change.new_digest.as_ref().is_none_or(|digest| self.policy.revoker(digest).is_none())
+    }
+
+    /// The lock as a review sees it. A person at a terminal is also shown what was approved without one.
+    fn lock_to_review(&self, path: &str, server: &str) -> Result<Lock> {
+        let mut lock = self.read_lock_for(path, server)?;
+        if self.actor.as_ref().is_some_and(|actor| !actor.is_unattended())
+            && let (Some(pin), Ok(state)) = (lock.servers.get_mut(server), self.state(path, server))
+        {
+            Arc::make_mut(pin).mark_unreviewed(&state.unattended);
+        }
+        Ok(lock)
     }
 
     /// Approves all of these changes or none, and takes them off the list of pending ones. Returns the lock.
@@ -114,16 +136,25 @@ impl Home {
         shown: &[Shown<'_>],
         mode: Mode,
     ) -> Result<Lock> {
-        let (lock, ()) = Lock::update(self.store(), path, |lock| {
+        let digests = shown.iter().filter_map(|(_, name, _, new)| Some((*name, (*new)?)));
+        digests.clone().try_for_each(|(name, digest)| self.policy.refuse_revoked(name, digest))?;
+        let names: Json<'_> = shown.iter().map(|(_, name, ..)| Json::from(*name)).collect();
+        let approved: Json<'_> = digests.clone().map(|(_, digest)| Json::from(digest)).collect();
+        let event = object! { "event" => "approve", "names" => names, "digests" => approved };
+        let (lock, ()) = self.act(path, server, &event, |lock| {
             if shown.iter().any(|(kind, ..)| kind.is_of_resources()) {
                 *lock = self.completed(lock.clone(), path, server);
             }
-            lock.approve(server, served, shown, mode)
+            Ok((lock.approve(server, served, shown, mode)?, true))
         })?;
+        let is_unattended = self.actor.as_ref().is_some_and(|actor| actor.is_unattended());
+        let in_lock = lock.approved_digests(server).unwrap_or_default();
         // The pending form may be older than the one just approved. If it stayed, it would show as a new change.
         let approved: BTreeSet<_> = shown.iter().map(|(kind, name, ..)| (*kind, *name)).collect();
         self.update_state(path, server, |state| {
             state.pending.retain(|withheld| !approved.contains(&(withheld.kind, withheld.name.as_str())));
+            state.unattended.retain(|known| in_lock.contains(known) && digests.clone().all(|(_, new)| new != known));
+            state.unattended.extend(digests.clone().filter(|_| is_unattended).map(|(_, digest)| digest.to_owned()));
         })?;
         Ok(lock)
     }
@@ -147,8 +178,13 @@ impl Review {
     pub fn of_served(home: &Home, options: ReviewOptions, served: Snapshot) -> Result<Self> {
         let [names, digests] =
             [&options.names, &options.digests].map(|list| list.iter().map(String::as_str).collect::<Vec<_>>());
-        let changes =
-            home.read_lock_for(&options.lock, &options.server)?.review(&options.server, &served, &names, &digests)?;
+        let lock = home.lock_to_review(&options.lock, &options.server)?;
+        // What a server serves now is shown even if it is revoked, so that approving it fails and says why.
+        let is_wanted = |change: &Change| match served.partial {
+            true => home.is_approvable(&options.server, change),
+            false => home.policy.denier(&options.server, change.kind, &change.name).is_none(),
+        };
+        let changes = lock.review_among(&options.server, &served, &names, &digests, &is_wanted)?;
         Ok(Self { home: home.clone(), options, served, items: changes.into_iter().map(Into::into).collect() })
     }
 

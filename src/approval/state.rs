@@ -15,6 +15,8 @@ const VERSION: u32 = 1;
 /// These two keep a hostile server from filling the disk. The largest real catalog has 188 tools, in 1 MB.
 const MAX_PENDING: usize = 1000;
 const MAX_PENDING_CHARACTERS: usize = 32 << 20;
+/// The hosts of a project share a pin, and each may spell the command in its own way.
+const MAX_APPROVED_LAUNCHES: usize = 8;
 
 /// The definitions that were withheld under one name, as they were served.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -55,8 +57,12 @@ pub(super) struct LaunchDigest {
 }
 
 impl LaunchDigest {
-    pub fn new(launch: &str, salt: String) -> Self {
+    fn new(launch: &str, salt: String) -> Self {
         Self { digest: sha256_hex(format!("{salt}\n{launch}").as_bytes()), salt }
+    }
+
+    fn is_of(&self, launch: &str) -> bool {
+        *self == Self::new(launch, self.salt.clone())
     }
 }
 
@@ -79,13 +85,40 @@ pub(super) struct Choice {
     /// Of every form that the pin approved when it was last read.
     pub digests: BTreeSet<String>,
     pub settings: Option<OwnSettings>,
+    /// How the server was last started.
     pub launch: Option<LaunchDigest>,
+    /// How it was started at its first use, and whenever a person has pinned or approved it since. Newest last.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub approved_launches: Vec<LaunchDigest>,
 }
 
 impl Choice {
+    /// A state from before these were kept has only the last launch.
+    fn launches_approved(&self) -> &[LaunchDigest] {
+        if self.approved_launches.is_empty() { self.launch.as_slice() } else { &self.approved_launches }
+    }
+
+    /// True as well if no launch is known.
+    pub fn approves(&self, launch: &str) -> bool {
+        self.launches_approved().is_empty() || self.launches_approved().iter().any(|known| known.is_of(launch))
+    }
+
+    /// Notes a start. Only the first one, or a person's, becomes an approved launch.
+    pub fn note_launch(&mut self, launch: &str, salt: &str, is_by_person: bool) {
+        let now = LaunchDigest::new(launch, salt.to_owned());
+        let mut approved = self.launches_approved().to_vec();
+        if approved.is_empty() || (is_by_person && !self.approves(launch)) {
+            approved.push(now.clone());
+        }
+        self.approved_launches = approved.split_off(approved.len().saturating_sub(MAX_APPROVED_LAUNCHES));
+        if self.likeness(Some(launch)) != Likeness::Same {
+            self.launch = Some(now);
+        }
+    }
+
     pub fn likeness(&self, launch: Option<&str>) -> Likeness {
         match (&self.launch, launch) {
-            (Some(known), Some(launch)) if *known == LaunchDigest::new(launch, known.salt.clone()) => Likeness::Same,
+            (Some(known), Some(launch)) if known.is_of(launch) => Likeness::Same,
             (Some(_), Some(_)) => Likeness::Other,
             _ => Likeness::Unknown,
         }
@@ -119,6 +152,9 @@ pub struct ServerState {
     /// A person pinned the server when it had nothing of the resource kinds. A lock of version 1 cannot say so.
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     pub(super) had_no_resources: bool,
+    /// The digests that were approved with no terminal. A lock of version 1 cannot say that either.
+    #[serde(default, skip_serializing_if = "BTreeSet::is_empty")]
+    pub(super) unattended: BTreeSet<String>,
 }
 
 impl ServerState {
@@ -135,6 +171,7 @@ impl ServerState {
             setup: None,
             taken: BTreeMap::new(),
             had_no_resources: false,
+            unattended: BTreeSet::new(),
         }
     }
 

@@ -7,8 +7,8 @@ use super::home::Home;
 use super::lock::{Approval, Lock, Pin, Pinned, ServerPin};
 use super::state::ServerState;
 use crate::Result;
-use crate::base::json::Raw;
-use crate::definitions::diff::Change;
+use crate::base::json::{Raw, object};
+use crate::definitions::diff::{Change, Severity};
 use crate::definitions::snapshot::{Kind, Served, Snapshot};
 
 impl ServerState {
@@ -40,7 +40,7 @@ impl Home {
 
     /// A damaged state is reported by whoever reads it for its own sake.
     pub(super) fn completed(&self, mut lock: Lock, path: &str, server: &str) -> Lock {
-        if let Ok(state) = self.state(path, server) {
+        if let Some(state) = self.state(path, server).ok().filter(|_| !self.policy.forbids_first_use()) {
             lock.complete(server, &state.taken_pins());
         }
         lock
@@ -76,7 +76,12 @@ impl Home {
 
     /// Pins a server for a person, unless it has a pin. Returns the lock too.
     pub fn pin(&self, path: &str, server: &str, served: &Snapshot) -> Result<(Lock, Pinned)> {
-        let (lock, pinned) = Lock::update(self.store(), path, |lock| lock.pin(server, served, Approval::Person))?;
+        let (lock, pinned) = self.act(path, server, &object! { "event" => "pin" }, |lock| {
+            let mut pinned = lock.pin(server, served, Approval::Person)?;
+            pinned.changes = self.policy.worth_reporting(server, pinned.changes);
+            let is_settled = pinned.created || pinned.changes.iter().all(|change| change.severity < Severity::Minor);
+            Ok((pinned, is_settled))
+        })?;
         if pinned.created {
             // A CI job may have no home to write to. Its caller warns of that when it remembers the choice.
             let _ = self.update_state(path, server, |state| {
@@ -89,10 +94,12 @@ impl Home {
     /// How a server differs from its pin, and what it serves that the pin does not cover.
     pub fn check(&self, path: &str, server: &str, served: &Snapshot) -> Result<(Vec<Change>, Vec<Change>)> {
         let mut lock = self.read_lock(path)?;
-        if let Ok(state) = self.state(path, server) {
+        if self.policy.forbids_first_use() {
+            lock.complete(server, &ServerPin::covering(&Kind::ALL));
+        } else if let Ok(state) = self.state(path, server) {
             lock.complete(server, &state.known_to_be_absent());
         }
-        Ok((lock.check(server, served), lock.uncovered(server, served)))
+        Ok((self.policy.worth_reporting(server, lock.check(server, served)), lock.uncovered(server, served)))
     }
 
     /// The skills that a survey should ask for even if the server does not list them.

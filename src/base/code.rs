@@ -35,6 +35,10 @@ coded_enum! {
     LockCorrupt "lock_corrupt" "Restore the lock from version control; do not edit it by hand."
     CannotApprove "cannot_approve" "Nothing was approved. Run defseal check to see the change as it is now."
     LockTooNew "lock_too_new" "Upgrade defseal; the file was left as it is."
+    InvalidPolicy "invalid_policy" "Everything is withheld until the policy is corrected."
+    NotSigned "not_signed" "Have an allowed signer review the pin and run defseal sign."
+    Revoked "tool_revoked" "Upgrade the server, and approve its new definition."
+    SigningFailed "signing_failed" "Nothing was changed. Check the key with ssh-keygen -Y sign -n defseal -f KEY."
 
     InvalidVectors "invalid_vectors" "Give a vector file in a format that defseal knows."
     EmptyLog "empty_log" "Check the path, or run defseal log verify."
@@ -89,7 +93,7 @@ impl Code {
 
     /// The command line's exit status: 1 if the error is a finding about the server, 2 if the job could not be done.
     pub fn exit_status(self) -> u8 {
-        if Self::ATTESTATION.contains(&self) { 1 } else { 2 }
+        if Self::ATTESTATION.contains(&self) || matches!(self, Self::NotSigned | Self::Revoked) { 1 } else { 2 }
     }
 
     /// The error code that is spelled like this refusal, if there is one.

@@ -17,6 +17,7 @@ use crate::approval::{self, LedgerOptions, Validator};
 use crate::attest::{self, Issuer, SignerSettings, Time};
 use crate::guard::{self, Event, Notice, Settings, Step, Turn};
 use crate::keys::PrivateKey;
+use crate::policy::{Policy, PolicySources};
 use crate::{Error, Result};
 
 #[wasm_bindgen]
@@ -64,6 +65,11 @@ impl Ledger {
     #[wasm_bindgen(js_name = hasPin)]
     pub fn has_pin(&self) -> bool {
         self.0.borrow().has_pin()
+    }
+
+    pub fn obey(&self, sources: Ts<PolicySources>) -> Result<()> {
+        self.0.borrow_mut().obey(Policy::new(&from_js(&sources)?));
+        Ok(())
     }
 
     pub fn reload(&self) {
@@ -202,9 +208,12 @@ impl Machine {
         self.handle(wall, monotonic, Event::SessionEnded(lost))
     }
 
-    /// Takes the lock as the ledger last read it.
+    /// Takes the policy and the lock as the ledger last read them.
     #[wasm_bindgen(js_name = takeLock)]
     pub fn take_lock(&mut self, wall: f64, monotonic: f64) -> Result<Ts<Step>> {
+        if let Role::Guard(guard) = &mut self.role {
+            guard.obey(self.ledger.borrow().policy());
+        }
         let lock = self.ledger.borrow().lock().cloned();
         self.handle(wall, monotonic, Event::Lock(lock.as_ref()))
     }

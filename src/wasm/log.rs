@@ -10,7 +10,7 @@ use super::seed;
 use super::store::{JsClock, JsGrowingFile};
 use crate::Result;
 use crate::keys::{self, HmacSecret, PrivateKey, PublicKey};
-use crate::log::{self, Addition, Cadence, LogKey, LogVerdict, Moment};
+use crate::log::{self, Addition, Author, Cadence, LogKey, LogVerdict, Moment};
 
 #[derive(Serialize, Tsify)]
 #[serde(rename_all = "camelCase")]
@@ -37,6 +37,9 @@ pub struct WriterSetup {
     is_hmac: bool,
     checkpoint_records: Option<f64>,
     checkpoint_milliseconds: Option<f64>,
+    author: Option<Author>,
+    #[serde(default)]
+    withholds_names: bool,
 }
 
 #[wasm_bindgen]
@@ -64,12 +67,17 @@ impl Keyring {
     }
 
     pub fn writer(&self, key: &[u8], setup: Ts<WriterSetup>, random: &[u8]) -> Result<LogWriter> {
-        let WriterSetup { is_hmac, checkpoint_records, checkpoint_milliseconds } = from_js(&setup)?;
+        let WriterSetup { is_hmac, checkpoint_records, checkpoint_milliseconds, author, withholds_names } =
+            from_js(&setup)?;
         let key =
             if is_hmac { LogKey::Hmac(HmacSecret::parse(key)?) } else { LogKey::Ed25519(PrivateKey::parse(key)?) };
         let cadence =
             Cadence { records: checkpoint_records.map(|count| count as u64), milliseconds: checkpoint_milliseconds };
-        Ok(LogWriter(log::LogWriter::new(key, self.0.clone(), cadence, seed(random))))
+        let mut writer = log::LogWriter::new(key, self.0.clone(), cadence, seed(random));
+        if author.is_some() || withholds_names {
+            writer.name_author(author);
+        }
+        Ok(LogWriter(writer))
     }
 }
 

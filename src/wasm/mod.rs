@@ -12,6 +12,7 @@ mod home;
 mod http;
 mod log;
 mod pins;
+mod policy;
 mod secrets;
 mod store;
 mod survey;
@@ -126,6 +127,7 @@ pub struct Codes {
     errors: Vec<CodeFacts>,
     rules: Vec<crate::diff::Rule>,
     scan_rules: Vec<crate::scan::ScanRule>,
+    ailments: Vec<crate::approval::Ailment>,
     log_flaws: Vec<crate::log::Flaw>,
     token_reasons: Vec<crate::token::Reason>,
 }
@@ -142,6 +144,7 @@ pub fn codes() -> Result<Ts<Codes>> {
         errors: Code::ALL.iter().map(facts).collect(),
         rules: crate::diff::Rule::ALL.to_vec(),
         scan_rules: crate::scan::ScanRule::ALL.to_vec(),
+        ailments: crate::approval::Ailment::ALL.to_vec(),
         log_flaws: crate::log::Flaw::ALL.to_vec(),
         token_reasons: crate::token::Reason::ALL.to_vec(),
     })

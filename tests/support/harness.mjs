@@ -64,6 +64,8 @@ export function workspace(t) {
     GEMINI_CLI_HOME: undefined,
     OPENCODE_CONFIG: undefined,
     OPENCODE_CONFIG_DIR: undefined,
+    DEFSEAL_POLICY: undefined,
+    SSH_AUTH_SOCK: undefined,
     FORCE_COLOR: undefined,
     NO_COLOR: undefined,
     // The tests' servers are on loopback, where a developer's proxy cannot reach them.

@@ -70,7 +70,9 @@ export async function scene(t, pinned = { tools: clean }) {
       return host;
     },
     received: (method) => recordsOf(space.read("script.json.received")).filter((message) => message.method === method),
-    logged: () => verifiedRecords(space, space.read("home/gateway.key.pub"), "home"),
+    wholeLog: () => verifiedRecords(space, space.read("home/gateway.key.pub"), "home"),
+    /** What gateways logged, without what commands did. */
+    logged: async () => (await space.wholeLog()).filter(({ method }) => !/^defseal\/(pin|approve)$/.test(method)),
     events: async () => (await space.logged()).map(({ method, type }) => (method ?? type).replace("defseal/", "")),
     listChanged: (host, count = 1) => until(() => host.heard("notifications/tools/list_changed").length >= count),
   });

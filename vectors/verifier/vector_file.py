@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from . import audit_chain, canonicalization, manifest
+from . import audit_chain, canonicalization, manifest, signed_pin
 
 FORMAT_VERSION = 1
 SCHEMA_DIRECTORY = Path(__file__).parent.parent
@@ -37,6 +37,7 @@ def _judged_by_members(evaluate: Callable[[dict[str, Any]], dict[str, Any]]) -> 
 KINDS = {
     "audit-chain": _judged_by_members(audit_chain.evaluate_case),
     "manifest": _judged_by_members(manifest.evaluate_case),
+    "signed-pin": Kind(signed_pin.check_case, signed_pin.fill_case),
     "tool-definition-canonicalization": Kind(canonicalization.check_case, canonicalization.fill_case),
 }
 

@@ -4,6 +4,7 @@ import { pinOf, withHome } from "../../core/home.js";
 import { type CoreObject, Handle, reveal } from "../../core/instance.js";
 import { labelOf } from "../../store/read.js";
 import { realTarget } from "../../store/write.js";
+import { type Acting, actingUnder, changingPin } from "../actor.js";
 import { count, mark, paint, print, printJson } from "../output.js";
 import { type Awaiting, awaitingReview, commandsFor, similarPending } from "../pending.js";
 import { type Ask, canAsk, cannotAsk, isYes, withQuestions } from "../questions.js";
@@ -29,13 +30,14 @@ interface Flags extends SourceFlags, LockFlags {
   also?: boolean;
   freeze?: boolean;
   yes?: boolean;
+  sign?: string;
   json?: boolean;
 }
 
 type Review = Handle<CoreObject<"Review">>;
 
 export async function run(given: string, file: string | undefined, flags: Flags): Promise<number> {
-  const { name, review, subject, exactCommand } = await openReview(given, file, flags);
+  const { name, review, subject, exactCommand, acting } = await openReview(given, file, flags);
   const [lock, items] = review.use((inner) => [inner.lock(), inner.items()]);
   const changes = items.map(({ change }) => change);
   if (exactCommand && !flags.json) print(`${paint("bold", reveal(name))} has this to review in ${labelOf(lock)}:`);
@@ -44,13 +46,16 @@ export async function run(given: string, file: string | undefined, flags: Flags)
   const approvable = [...items.keys()].filter((index) => items[index]?.digest);
   const chosen =
     flags.yes || items.length === 0 ? approvable : await choose(items, approvable, flags, review, exactCommand);
-  if (chosen.length > 0) review.use((inner) => inner.approve(Uint32Array.from(chosen)));
+  if (chosen.length > 0)
+    changingPin(lock, name, acting, () => review.use((inner) => inner.approve(Uint32Array.from(chosen))));
+  else if (items.length === 0 && acting.actor.signs)
+    changingPin(lock, name, acting, () => withHome((home) => home.sign(lock, name), acting));
 
   const isChosen = new Set(chosen);
   const approved = changes.filter((_, index) => isChosen.has(index));
   const left = changes.filter((_, index) => !isChosen.has(index));
   if (subject && left.length === 0) rememberChoice(subject);
-  if (flags.json) printJson({ approved, changes: left });
+  if (flags.json) printJson({ approved, changes: left, approval: acting.actor.isUnattended ? "unattended" : "person" });
   else
     print(
       `${mark(left.length === 0)} ${paint("bold", reveal(name))}: ${summary(approved.length, left.length, lock, flags)}`,
@@ -71,6 +76,7 @@ function optionsFor(
 interface Opened {
   name: string;
   review: Review;
+  acting: Acting;
   /** Set if the server itself was read. */
   subject?: NamedSource;
   /** Set if the lock is not the one of this folder: the command that names it. */
@@ -81,7 +87,7 @@ interface Opened {
 async function awaitedLock(name: string, flags: Flags): Promise<(Awaiting & { isHere: boolean }) | undefined> {
   const here = realTarget((await setUp({ name }, flags, "person")).lock);
   const isNamed = flags.lock !== undefined || flags.config !== undefined;
-  const all = awaitingReview((server) => server === name).filter(({ lock }) => lock === here || !isNamed);
+  const all = (await awaitingReview((server) => server === name)).filter(({ lock }) => lock === here || !isNamed);
   const withheld = all.filter(({ digests }) => digests.length > 0);
   const byDigest = withheld.filter(({ digests }) => flags.digest?.some((typed) => digests.includes(typed)));
   // A first use elsewhere must not stand in for this project's server, which can be asked directly.
@@ -100,25 +106,31 @@ async function openReview(given: string, file: string | undefined, flags: Flags)
   const awaited = (await givenSource(file, flags)) === undefined ? await awaitedLock(given, flags) : undefined;
   if (awaited) {
     const options = optionsFor(given, awaited.lock, flags);
-    const pending = withHome((home) => home.reviewPending(options), awaited.home);
+    const acting = { ...(await actingUnder(awaited, flags.sign)), at: awaited.home };
+    const pending = withHome((home) => home.reviewPending(options), acting);
     const exactCommand = awaited.isHere ? undefined : commandsFor([awaited]);
-    if (pending) return { name: given, review: new Handle(() => pending), exactCommand };
+    if (pending) return { name: given, review: new Handle(() => pending), exactCommand, acting };
   }
-  const subject = await namedSource(given, file, flags, "person").catch((error: unknown) => {
+  const subject = await namedSource(given, file, flags, "person").catch(async (error: unknown) => {
     if (!(error instanceof DefsealError && error.code === "source_missing")) throw error;
-    throw new DefsealError(error.code, `Nothing is pending under this name. ${error.message}${similarPending(given)}`);
+    throw new DefsealError(
+      error.code,
+      `Nothing is pending under this name. ${error.message}${await similarPending(given)}`,
+    );
   });
   const { name, lock } = subject;
   const pinned = pinOf(lock, name);
   if (!pinned) {
     throw new DefsealError(
       "not_pinned",
-      `"${reveal(name)}" has no pin in ${labelOf(lock)}. Make one with \`${followUp("pin", given, file, flags)}\`.${similarPending(given)}`,
+      `"${reveal(name)}" has no pin in ${labelOf(lock)}. Make one with \`${followUp("pin", given, file, flags)}\`.${await similarPending(given)}`,
     );
   }
   const { json, origin } = await read(subject, flags, pinned.era);
   const options = optionsFor(name, lock, flags);
-  return { name, subject, review: new Handle(() => withHome((home) => home.reviewServed(options, json, origin))) };
+  const acting = await actingUnder(subject.setup, flags.sign);
+  const review = new Handle(() => withHome((home) => home.reviewServed(options, json, origin), acting));
+  return { name, subject, review, acting };
 }
 
 function summary(approved: number, left: number, lock: string, { also, freeze }: Flags): string {

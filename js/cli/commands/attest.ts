@@ -62,6 +62,7 @@ export async function run(flags: Flags): Promise<number> {
             requirePin: true,
           },
           undefined,
+          undefined,
           notice,
         );
   const connect = await connector(server, true);

@@ -1,14 +1,18 @@
 import { existsSync } from "node:fs";
 import { resolve } from "node:path";
 import type { Config } from "../../config/load.js";
+import { readPolicies } from "../../config/policy.js";
 import { asDefsealError, DefsealError } from "../../core/errors.js";
+import type { PolicySources } from "../../core/generated.js";
 import { pinOf, readingLock, withHome } from "../../core/home.js";
 import { reveal } from "../../core/instance.js";
 import { labelOf } from "../../store/read.js";
+import { objectionTo } from "../actor.js";
 import { count, note, warn } from "../output.js";
 import { subjectsOf } from "../report/changes.js";
 import { contentsOf, judged, type Outcome, type ReportFlags, report } from "../report/outcome.js";
 import { warnOfSharedNames } from "../report/shared-names.js";
+import { FINDING } from "../status.js";
 import {
   configsFor,
   followUp,
@@ -43,11 +47,31 @@ export async function run(name: string | undefined, file: string | undefined, fl
 }
 
 async function checkOne(given: string, file: string | undefined, subject: NamedSource, flags: Flags): Promise<Outcome> {
+  const policies = await readPolicies(subject.setup.home);
+  const outcome = await compare(given, file, subject, flags, policies);
+  const error = objectionTo(subject.lock, subject.name, policies);
+  if (!error) return outcome;
+  // A gateway would withhold it, so it does not pass, however well it matches.
+  return {
+    ...outcome,
+    status: error.exitStatus === FINDING ? "failed" : "error",
+    verdict: `is withheld [${error.code}].`,
+    error,
+  };
+}
+
+async function compare(
+  given: string,
+  file: string | undefined,
+  subject: NamedSource,
+  flags: Flags,
+  policies: PolicySources,
+): Promise<Outcome> {
   const { name, lock } = subject;
   const pinned = pinOf(lock, name);
   // The same server may describe a tool differently in the other era.
   const { json, origin } = await read(subject, flags, pinned?.era);
-  const { changes, uncovered } = withHome((home) => home.check(lock, name, json, origin));
+  const { changes, uncovered } = withHome((home) => home.check(lock, name, json, origin), { policies });
   const about = { subject: name, file: lock, next: followUp(pinned ? "approve" : "pin", given, file, flags) };
   if (!pinned) {
     const verdict = existsSync(lock) ? "has no pin in the lock" : "has no pin, and the lock does not exist";

@@ -1,20 +1,28 @@
+import { join } from "node:path";
 import which from "which";
+import { loadConfig } from "../../config/load.js";
+import { readPolicies } from "../../config/policy.js";
+import { SETTINGS_NAME } from "../../config/situation.js";
 import { DefsealError } from "../../core/errors.js";
+import type { PolicySources } from "../../core/generated.js";
+import { pinOf, usersLock } from "../../core/home.js";
 import { reveal } from "../../core/instance.js";
 import type { EntryPlan, Verb } from "../../hosts/entry-plan.js";
-import { distinct, findFiles, wrappedFiles } from "../../hosts/find.js";
+import { examine } from "../../hosts/examine.js";
+import { distinct } from "../../hosts/find.js";
+import { projectsLock } from "../../hosts/launch.js";
 import { isLauncherOutdated } from "../../hosts/launcher.js";
-import { type HostFile, identify } from "../../hosts/locate.js";
+import type { HostFile } from "../../hosts/locate.js";
 import { type Plan, planFor, save } from "../../hosts/plan.js";
-import { labelOf } from "../../store/read.js";
+import { defsealHome } from "../../store/home.js";
+import { isFile, labelOf } from "../../store/read.js";
+import { isUnattended, recordActs } from "../actor.js";
+import { everyWrappedFile, filesFor, type HostFileFlags } from "../host-files.js";
 import { count, mark, paint, print, printError, printJson } from "../output.js";
-import { knownServers } from "../pending.js";
 import { canAsk, cannotAsk, isYes, withQuestions } from "../questions.js";
 import { COULD_NOT_RUN, FINDING, FINE } from "../status.js";
 
-interface Flags {
-  file?: string;
-  all?: boolean;
+interface Flags extends HostFileFlags {
   action?: string;
   dryRun?: boolean;
   yes?: boolean;
@@ -36,6 +44,7 @@ function describeEntry(entry: EntryPlan, verb: Verb): string[] {
   return [
     `  ${mark(entry.protected)} ${name}: ${state}${reason}`,
     ...(entry.problem ? [`    It cannot start. ${entry.problem}`] : []),
+    ...(entry.flaws ?? []).map(({ code, message }) => `    [${code}] ${message}`),
   ];
 }
 
@@ -72,7 +81,28 @@ function nextSteps(saved: Plan[], verb: Verb): string[] {
   return steps;
 }
 
-const everyWrappedFile = (): HostFile[] => wrappedFiles(knownServers().servers.map(({ lock }) => lock));
+/** The log comes first, so that no change to a file goes unrecorded. */
+function record({ file, servers }: Plan, verb: Verb, policies: PolicySources): void {
+  const lock = file.scope === "project" ? projectsLock(file) : usersLock();
+  const about = {
+    event: verb,
+    host: file.host.id,
+    file: file.path,
+    approval: isUnattended() ? "unattended" : "person",
+  };
+  const catalogOf = (server: string): string | null => {
+    try {
+      return pinOf(lock, server)?.catalog ?? null;
+    } catch {
+      // A damaged lock must not keep anyone from unwrapping.
+      return null;
+    }
+  };
+  const changed = servers.flatMap(({ pin, change }) => (change && pin ? [pin] : []));
+  const events = changed.map((server) => JSON.stringify({ ...about, server, catalog: catalogOf(server) }));
+  const own = join(defsealHome(), SETTINGS_NAME);
+  recordActs(events, policies, () => (isFile(own) ? loadConfig(own).settings() : {}));
+}
 
 async function run(verb: Verb, flags: Flags): Promise<number> {
   const failures: { path: string; code: string; message: string }[] = [];
@@ -89,11 +119,9 @@ async function run(verb: Verb, flags: Flags): Promise<number> {
   }
   const say = flags.json ? (): void => {} : print;
 
-  const files =
-    flags.file === undefined
-      ? distinct([...findFiles(), ...(flags.all ? everyWrappedFile() : [])])
-      : [identify(flags.file)];
+  const files = filesFor(flags);
   const plans = files.flatMap((file) => attempt(file, () => planFor(file, verb, flags.action)));
+  for (const plan of verb === "unwrap" ? [] : plans) await examine(plan);
   const shown = plans.filter(({ servers }) => servers.length > 0).flatMap((plan) => describe(plan, verb));
   const ifNone =
     flags.file === undefined ? "Name a host's configuration with --file." : "Is this a host's configuration?";
@@ -105,9 +133,12 @@ async function run(verb: Verb, flags: Flags): Promise<number> {
   const answer = isAsked ? await confirm(pending.length, verb, flags) : "yes";
   const isAgreed = isWanted && answer !== "no";
   const chosen = (plan: Plan): Plan => (answer === "keep_approved" ? planFor(plan.file, verb, answer) : plan);
-  const backups = new Map(
-    isAgreed ? pending.flatMap((plan) => attempt(plan.file, () => [plan, save(chosen(plan), verb)] as const)) : [],
-  );
+  const policies = await readPolicies();
+  const carryOut = (plan: Plan): [Plan, string | null] => {
+    record(plan, verb, policies);
+    return [plan, save(chosen(plan), verb)];
+  };
+  const backups = new Map(isAgreed ? pending.flatMap((plan) => attempt(plan.file, () => carryOut(plan))) : []);
   for (const [{ file }, backup] of backups)
     say(
       backup === null

@@ -15,8 +15,8 @@ import { followUp } from "../targets.js";
 
 const SLOT = '<script type="application/json" id="preloaded">';
 
-function pendingFiles(): object[] {
-  const states = awaitingReview(() => true).filter(({ digests }) => digests.length > 0);
+async function pendingFiles(): Promise<object[]> {
+  const states = (await awaitingReview(() => true)).filter(({ digests }) => digests.length > 0);
   const locks = [...new Set(states.map(({ lock }) => lock))].map((name) => ({
     name,
     base64: readLockBytes(name)?.toString("base64") ?? "",
@@ -24,7 +24,7 @@ function pendingFiles(): object[] {
   const withheld = states.map(({ server, lock, home: at }) => {
     return {
       name: server,
-      base64: Buffer.from(withHome((home) => home.pendingSnapshot(lock, server), at)).toString("base64"),
+      base64: Buffer.from(withHome((home) => home.pendingSnapshot(lock, server), { at })).toString("base64"),
       pending: { server, lock, command: followUp("approve", server, undefined, { lock }) },
     };
   });
@@ -36,7 +36,7 @@ export async function run(paths: string[], flags: { open: boolean; json?: boolea
     paths.map(async (name) => ({ name, base64: (await readRaw(name)).toString("base64") })),
   );
   // With no `<` in it, nothing in the data can end its element.
-  const data = JSON.stringify(paths.length > 0 ? named : pendingFiles()).replaceAll("<", "\\u003c");
+  const data = JSON.stringify(paths.length > 0 ? named : await pendingFiles()).replaceAll("<", "\\u003c");
   const page = readFileSync(packageFile("inspector.html"), "utf8").replace(SLOT, () => SLOT + data);
   const path = join(defsealHome(), "inspector.html");
   makeFolderFor(path);

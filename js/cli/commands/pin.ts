@@ -3,6 +3,7 @@ import { reveal } from "../../core/instance.js";
 import type { Change } from "../../core/types.js";
 import { isAtLeast } from "../../review/groups.js";
 import { labelOf } from "../../store/read.js";
+import { actingUnder, changingPin } from "../actor.js";
 import { paint, print, printJson, warn } from "../output.js";
 import { describeChanges } from "../report/changes.js";
 import { describeFindings } from "../report/findings.js";
@@ -14,13 +15,15 @@ import { followUp, type LockFlags, namedSource, read, rememberChoice, type Sourc
 export async function run(
   given: string,
   file: string | undefined,
-  flags: SourceFlags & LockFlags & { json?: boolean },
+  flags: SourceFlags & LockFlags & { sign?: string; json?: boolean },
 ): Promise<number> {
   const subject = await namedSource(given, file, flags, "person_pinning");
   const { name, lock: path } = subject;
   const earlier = pinOf(path, name);
   const { json, origin } = await read(subject, flags, earlier?.era);
-  const { pinned, summary } = withHome((home) => home.pin(path, name, json, origin));
+  const acting = await actingUnder(subject.setup, flags.sign);
+  const pin = () => withHome((home) => home.pin(path, name, json, origin), acting);
+  const { pinned, summary } = changingPin(path, name, acting, pin);
   const { created, changes, hidden, findings } = pinned;
 
   const differs = changes.some(({ severity }) => isAtLeast(severity, "minor"));
@@ -43,6 +46,7 @@ export async function run(
   } else {
     print(`${server} is pinned already, and matches its pin: ${contents}.`);
   }
+  if (flags.sign !== undefined && !flags.json && (created || !differs)) print("The pin is signed.");
   if (created && summary?.tools === 0) {
     const remedy = `If it needs a credential or time to register them, mend that and run ${followUp("approve", given, file, flags)}`;
     warn("empty_list", `${reveal(name)} listed no tools, so any that it lists later will be withheld. ${remedy}`);

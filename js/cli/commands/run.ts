@@ -4,6 +4,7 @@ import { launchOf, startOf } from "../../config/situation.js";
 import { DefsealError } from "../../core/errors.js";
 import { connector } from "../../gateway/connect.js";
 import { FileLedger } from "../../gateway/file-ledger.js";
+import { LivePolicy } from "../../gateway/live-policy.js";
 import { openGatewayLog } from "../../gateway/log.js";
 import { guardMachine } from "../../gateway/machines.js";
 import { relayStdio } from "../../gateway/stdio/host.js";
@@ -43,10 +44,11 @@ export async function run(given: string, typed: Flags): Promise<number> {
   }
 
   const binding = bindingFor(server, flags, target?.trust);
-  const log = openGatewayLog(settings, setup.home);
+  const policy = await LivePolicy.open(setup.home);
+  const log = openGatewayLog(settings, setup.home, policy.requiresLog);
   try {
     const start = startOf(setup, launchOf(server));
-    const ledger = new FileLedger({ start, requirePin: flags.requirePin ?? false }, log, notice);
+    const ledger = new FileLedger({ start, requirePin: flags.requirePin ?? false }, log, policy, notice);
     const guard = {
       server: name,
       namespace: target?.namespace,

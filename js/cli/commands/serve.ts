@@ -1,12 +1,15 @@
+import { readPolicies } from "../../config/policy.js";
 import { launchOf, SETTINGS_NAME, startOf } from "../../config/situation.js";
 import { asDefsealError, DefsealError } from "../../core/errors.js";
 import { core, reveal } from "../../core/instance.js";
+import { summaryOf } from "../../core/policy.js";
 import { connector } from "../../gateway/connect.js";
 import { FileLedger } from "../../gateway/file-ledger.js";
 import { linksTo } from "../../gateway/http/links.js";
 import { Mount } from "../../gateway/http/mount.js";
 import { ResourceMetadata } from "../../gateway/http/resource-metadata.js";
 import { listenAt, serveUntilStopped } from "../../gateway/http/server.js";
+import { LivePolicy } from "../../gateway/live-policy.js";
 import { openGatewayLog } from "../../gateway/log.js";
 import { guardMachine } from "../../gateway/machines.js";
 import { isFile } from "../../store/read.js";
@@ -28,7 +31,7 @@ export async function run(flags: LockFlags & GuardFlags & { listen?: string }): 
   const { toolIntegrity, ...settings } = settingsOf(configs[0], flags);
   const listen = listenAt(flags.listen, settings.listen);
 
-  const log = openGatewayLog(settings);
+  const log = openGatewayLog(settings, undefined, summaryOf(await readPolicies()).requiresLog);
   try {
     const upstreams = new Map<string, { mount: Mount; ledger: FileLedger }>();
     const failures: DefsealError[] = [];
@@ -45,7 +48,12 @@ export async function run(flags: LockFlags & GuardFlags & { listen?: string }): 
         const start = startOf(chosen, launchOf(target.server));
         core((wasm) => wasm.checkServerName(name));
         const reporter = reporterFor(name);
-        const ledger = new FileLedger({ start, requirePin: true }, log, reporter.notice);
+        const ledger = new FileLedger(
+          { start, requirePin: true },
+          log,
+          await LivePolicy.open(chosen.home),
+          reporter.notice,
+        );
         const setup = { server: name, namespace: target.namespace, overHttp: target.server.type === "http" };
         const binding = bindingFor(target.server, {}, target.trust);
         const open = linksTo(

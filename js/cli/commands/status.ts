@@ -7,7 +7,7 @@ import { riskRank, severityRank } from "../../review/groups.js";
 import { isFile, labelOf } from "../../store/read.js";
 import { realTarget } from "../../store/write.js";
 import { count, mark, paint, print, printError, printJson } from "../output.js";
-import { knownServers } from "../pending.js";
+import { knownServers, standingOf } from "../pending.js";
 import { subjectsOf } from "../report/changes.js";
 import { describeSummary } from "../report/summary.js";
 import { COULD_NOT_RUN, FINDING, FINE } from "../status.js";
@@ -35,8 +35,9 @@ interface Standing extends KnownServer {
 export async function run(flags: Flags): Promise<number> {
   const { servers, unreadable } = knownServers();
   const wanted = servers.filter(({ lock }) => flags.lock === undefined || lock === realTarget(flags.lock));
-  for (const { lock, server, home: at } of flags.clear ? wanted : []) withHome((home) => home.clear(lock, server), at);
-  const all = await Promise.all(wanted.map((known) => standingOf(known, flags)));
+  for (const { lock, server, home: at } of flags.clear ? wanted : [])
+    withHome((home) => home.clear(lock, server), { at });
+  const all = await Promise.all(wanted.map((known) => withCommands(known, flags)));
   const rank = ({ changes }: Standing): number =>
     changes.reduce(
       (least, { risk, severity }) => Math.min(least, 4 * riskRank(risk) + severityRank(severity)),
@@ -71,16 +72,10 @@ export async function run(flags: Flags): Promise<number> {
   return changes.length > 0 ? FINDING : unreadable.length > 0 ? COULD_NOT_RUN : FINE;
 }
 
-async function standingOf(known: KnownServer, flags: Flags): Promise<Standing> {
+async function withCommands(known: KnownServer, flags: Flags): Promise<Standing> {
   const { server, lock } = known;
   try {
-    const {
-      pending,
-      digest: ofAll,
-      trouble,
-      setup,
-      hasRun,
-    } = withHome((home) => home.standing(lock, server), known.home);
+    const { pending, digest: ofAll, trouble, setup, hasRun } = await standingOf(known);
     const here = pending.length > 0 ? await setUp({ name: server }, {}, "person").catch(() => undefined) : undefined;
     const isHere = here !== undefined && realTarget(here.lock) === lock;
     const approve = followUp("approve", server, undefined, { lock: isHere ? undefined : lock, home: flags.home });

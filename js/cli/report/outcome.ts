@@ -63,7 +63,7 @@ export function judged(
 function printText({ subject, status, verdict, changes, next, error }: Outcome, whole: boolean | undefined): void {
   if (error) {
     printError({ code: error.code, message: `${reveal(subject)}: ${error.message}` });
-    return;
+    if (changes.length === 0) return;
   }
   // A pass is one line, unless --fail-on let through something that a model would read.
   const shown =

@@ -5,25 +5,11 @@ import type { Notice, Noticed, ToolIntegrity } from "../../core/generated.js";
 import { encodeText } from "../../core/input.js";
 import { endpointOf, openTrust } from "../../core/trust.js";
 import { GuardedConnection, type Ports, type ToHost, type ToServer } from "../connection.js";
-import { type Ledger, type OnNotice, valueLedger } from "../ledger.js";
 import { guardMachine } from "../machines.js";
+import { type OpenLedger, openLedger } from "./open-ledger.js";
 import type { AnyTransport } from "./wrap-transport.js";
 
 const METHOD_NOT_FOUND = -32601;
-
-interface OpenLedger {
-  ledger: Ledger;
-  close(): void;
-  /** The name of the pin, if it is not the one that was given. */
-  server?: string;
-}
-
-export type OpenPathLedger = (
-  path: string,
-  options: GuardOptions,
-  launch: string | undefined,
-  onNotice: OnNotice,
-) => Promise<OpenLedger>;
 
 /** A message on its way through, with what came beside it. */
 interface Cause {
@@ -69,18 +55,11 @@ export class GuardedTransport implements Ports<Cause> {
     };
   }
 
-  async #openLedger(): Promise<OpenLedger> {
-    const { lock, onNotice = () => {} } = this.#options;
+  #openLedger(): Promise<OpenLedger> {
+    const { onNotice = () => {} } = this.#options;
     // The caller's code must not run, or throw, in the middle of a step.
     const notice = (found: Notice): void => queueMicrotask(() => this.#safely(() => onNotice(found)));
-    if (typeof lock !== "string" || lock.trimStart().startsWith("{")) {
-      const ledger = valueLedger(lock, notice);
-      return { ledger, close: () => ledger.close() };
-    }
-    const open = (await import("#path-ledger")).openPathLedger as OpenPathLedger | undefined;
-    if (!open)
-      throw new DefsealError("invalid_argument", "This runtime has no files. Give the lock's content, not its path.");
-    return open(lock, this.#options, this.#launch(), notice);
+    return openLedger(this.#options, this.#launch(), notice);
   }
 
   async #start(): Promise<void> {

@@ -1,25 +1,34 @@
-// The ledger of `guard()` when its lock is a file. Only runtimes with files load this.
+// What `guard()` needs from a runtime that has files: a ledger on disk, and the machine's policies.
 
 import { chooseSetup, startOf } from "../../config/situation.js";
 import { FileLedger } from "../file-ledger.js";
+import { LivePolicy } from "../live-policy.js";
 import { openGatewayLog } from "../log.js";
-import type { OpenPathLedger } from "./guarded-transport.js";
+import type { Files } from "./open-ledger.js";
 
-export const openPathLedger: OpenPathLedger = async (lock, { name, requirePin, log: where = {} }, launch, onNotice) => {
-  const setup = await chooseSetup({ server: name, starter: "gateway", launch, lock });
-  const settings = where && { auditLog: { path: where.path }, attestation: { keyPath: where.keyPath } };
-  const log = settings ? openGatewayLog(settings, setup.home) : undefined;
-  try {
-    // Its settings are the caller's options, so no file applies.
-    const start = startOf({ ...setup, settings: null, settingsWhy: "default" }, launch);
-    const ledger = new FileLedger({ start, requirePin: Boolean(requirePin) }, log, onNotice);
-    const close = (): void => {
-      ledger.close();
+export const files: Files = {
+  openPolicy: (named, given) => LivePolicy.open(undefined, named, given),
+
+  async openLedger(lock, { name, requirePin, log: where = {} }, launch, [named, given], onNotice) {
+    const setup = await chooseSetup({ server: name, starter: "gateway", launch, lock });
+    const policy = await LivePolicy.open(setup.home, named, given);
+    const { path, keyPath, names } = where || {};
+    const settings = { auditLog: { enabled: Boolean(where), path, names }, attestation: { keyPath } };
+    let log: ReturnType<typeof openGatewayLog>;
+    try {
+      log = openGatewayLog(settings, setup.home, policy.requiresLog);
+      // Its settings are the caller's options, so no file applies.
+      const start = startOf({ ...setup, settings: null, settingsWhy: "default" }, launch);
+      const ledger = new FileLedger({ start, requirePin: Boolean(requirePin) }, log, policy, onNotice);
+      const close = (): void => {
+        ledger.close();
+        log?.close();
+      };
+      return { ledger, close, server: setup.server };
+    } catch (error) {
+      policy.close();
       log?.close();
-    };
-    return { ledger, close, server: setup.server };
-  } catch (error) {
-    log?.close();
-    throw error;
-  }
+      throw error;
+    }
+  },
 };

@@ -53,9 +53,21 @@ impl Lock {
     /// not cover. `names` and `digests` narrow it, and each must match something. A digest is a change's new one, a removed definition's old one, that
     /// of the whole served catalog, or the one that `status` gives for all of the changes.
     pub fn review(&self, server: &str, served: &Snapshot, names: &[&str], digests: &[&str]) -> Result<Vec<Change>> {
-        let mut changes = self.check(server, served);
+        self.review_among(server, served, names, digests, &|_| true)
+    }
+
+    /// The same, as if only the wanted changes existed.
+    pub(crate) fn review_among(
+        &self,
+        server: &str,
+        served: &Snapshot,
+        names: &[&str],
+        digests: &[&str],
+        is_wanted: &dyn Fn(&Change) -> bool,
+    ) -> Result<Vec<Change>> {
+        let mut changes: Vec<Change> = self.check(server, served).into_iter().filter(is_wanted).collect();
         if changes.is_empty() {
-            changes = self.unreviewed(server);
+            changes = self.unreviewed(server).into_iter().filter(is_wanted).collect();
         }
         changes.extend(self.uncovered(server, served));
         if let Some(name) = names.iter().find(|name| !changes.iter().any(|change| change.name == **name)) {
@@ -124,6 +136,9 @@ impl ServerPin {
         (kind, name, previous, new): Shown<'_>,
         mode: Mode,
     ) -> Result<()> {
+        if before.denies(kind, name) {
+            return Err(refusal("The tool is denied; take that back with defseal deny --undo".to_owned()));
+        }
         let (old, pin) = (before.get(kind, name), self.remove(kind, name));
         if old.is_some_and(|old| previous.is_none() && new == Some(&old.definition.digest)) {
             pin.into_iter().for_each(|pin| self.insert(kind, name, Pin { approval: Approval::Person, ..pin }));

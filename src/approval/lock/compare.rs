@@ -28,10 +28,23 @@ impl Lock {
                     changes.extend(changes_of_pin(kind, name, old.get(kind, name), new.get(kind, name), comparison));
                 }
             }
+            changes.extend(changes_of_denials(old, new, newer.has(server)));
             all.extend(of_server(server, diff::worst_first(changes, |change| change.severity)));
         }
         all
     }
+}
+
+fn changes_of_denials(old: &ServerPin, new: &ServerPin, is_still_pinned: bool) -> Vec<Change> {
+    let change = |tool: &String, rule, severity, message: &str| {
+        Change::new(Kind::Tool, tool, None, None, vec![Detail::new("", rule, severity).saying(message.to_owned())])
+    };
+    let lifted = old.denied.difference(&new.denied).filter(|_| is_still_pinned);
+    let added = new.denied.difference(&old.denied);
+    lifted
+        .map(|tool| change(tool, Rule::PinLoosened, Severity::Major, "It is no longer denied."))
+        .chain(added.map(|tool| change(tool, Rule::PinTightened, Severity::Minor, "It is now denied.")))
+        .collect()
 }
 
 fn changes_of_pin(

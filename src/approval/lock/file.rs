@@ -23,6 +23,7 @@ impl Lock {
             let before = Self::read(store, path)?;
             let mut after = before.clone();
             let outcome = change(&mut after)?;
+            after.drop_outdated_signatures(&before);
             if after != before {
                 store.replace(path, after.to_text()?.as_bytes(), Access::Shared)?;
             }

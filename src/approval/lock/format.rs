@@ -7,7 +7,7 @@ use crate::base::text::decode_file;
 use crate::definitions::snapshot::{Definition, INSTRUCTIONS, Kind};
 use crate::{Code, Error, Result};
 
-/// Version 2 adds the resource kinds. A lock is written at the lowest version that holds it.
+/// Version 2 adds the resource kinds, denied tools and signatures. A lock is written at the lowest version that holds it.
 const VERSION: u64 = 2;
 pub(super) const MAX_LOCK_BYTES: usize = 256 << 20;
 /// The levels that lie around a definition, with room for later versions.
@@ -29,6 +29,8 @@ const SERVER: Shape = Shape::Object(&[
     optional("apps", Shape::Map(&PIN)),
     optional("resourceTemplates", Shape::Map(&PIN)),
     optional("skills", Shape::Map(&PIN)),
+    optional("denied", list(&STRING)),
+    optional("signature", STRING),
 ]);
 const LOCK: Shape =
     Shape::Object(&[required("lockVersion", Shape::Integer(1, VERSION)), required("servers", Shape::Map(&SERVER))]);
@@ -59,7 +61,10 @@ impl Lock {
     }
 
     fn version(&self) -> u64 {
-        let needs_2 = |pinned: &ServerPin| Kind::OF_RESOURCES.into_iter().any(|kind| pinned.covers(kind));
+        let needs_2 = |pinned: &ServerPin| {
+            let has_resources = Kind::OF_RESOURCES.into_iter().any(|kind| pinned.covers(kind));
+            has_resources || !pinned.denied.is_empty() || pinned.signature.is_some()
+        };
         if self.servers.values().any(|pinned| needs_2(pinned)) { 2 } else { 1 }
     }
 
@@ -86,6 +91,8 @@ fn listed_kinds() -> impl Iterator<Item = Kind> {
 fn read_server(server: &Json<'_>) -> Result<ServerPin> {
     let mut pinned = ServerPin::default();
     pinned.protocol_version = server.at("protocolVersion").as_str().map(Into::into);
+    pinned.denied = server.at("denied").items().iter().filter_map(Json::as_str).map(Into::into).collect();
+    pinned.signature = server.at("signature").as_str().map(Into::into);
     for kind in listed_kinds().filter(|kind| server.get(kind.section()).is_some()) {
         pinned.cover(kind);
         for (name, pin) in server.at(kind.section()).members() {
@@ -123,12 +130,15 @@ fn read_definition(kind: Kind, name: &str, stored: &Json<'_>) -> Result<Definiti
     Ok(definition)
 }
 
-fn write_server(pinned: &ServerPin) -> Json<'_> {
+pub(super) fn write_server(pinned: &ServerPin) -> Json<'_> {
     let section = |kind| pinned.section(kind).map(|(name, pin)| (name, write_pin(pin)));
     let lists =
         listed_kinds().filter(|kind| pinned.covers(*kind)).map(|kind| (kind.section(), section(kind).collect()));
     let version = ("protocolVersion", pinned.protocol_version.as_deref().into());
-    section(Kind::Instructions).chain(lists).chain([version]).collect()
+    let denied = pinned.denied.iter().map(|tool| Json::from(tool.as_str())).collect();
+    let denied = (!pinned.denied.is_empty()).then_some(("denied", denied));
+    let signature = pinned.signature.as_deref().map(|signature| ("signature", signature.into()));
+    section(Kind::Instructions).chain(lists).chain([version]).chain(denied).chain(signature).collect()
 }
 
 fn write_definition(definition: &Definition) -> Json<'_> {

@@ -55,7 +55,7 @@ impl ServerPin {
             let served = only_reading(kind).unwrap_or(served);
             let sections = served.readings().filter_map(|reading| reading.sections.get(&kind));
             let names: BTreeSet<&str> = sections.flatten().map(|(name, _)| name.as_str()).collect();
-            for name in &names {
+            for name in names.iter().filter(|name| !self.denies(kind, name)) {
                 let mut forms: Vec<&Served> = served.forms(kind, name).flatten().collect();
                 forms.dedup();
                 let pin = self.get(kind, name);

@@ -8,6 +8,7 @@ mod judge;
 mod pin;
 mod scan;
 mod server_pin;
+mod signature;
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
@@ -20,6 +21,7 @@ pub(crate) use judge::judge;
 pub use pin::Approval;
 pub(crate) use pin::Pin;
 pub(crate) use server_pin::ServerPin;
+pub(crate) use signature::NAMESPACE;
 
 use crate::base::hidden::{self, quote};
 use crate::definitions::diff::{Change, Comparison, new_hidden_text};
@@ -77,6 +79,12 @@ pub struct Summary {
     pub resource_templates: usize,
     /// How many of all those were taken on first use, and never reviewed.
     pub unreviewed: usize,
+    /// The tools that are hidden for good.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub denied: Vec<String>,
+    /// Whether the pin carries a signature. Only a policy says whose signature counts.
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub signed: bool,
 }
 
 /// A tool name that several servers use. A model may call one and mean the other.
@@ -92,6 +100,10 @@ pub struct SharedName {
 
 fn of_server(server: &str, changes: Vec<Change>) -> Vec<Change> {
     changes.into_iter().map(|change| change.of_server(server)).collect()
+}
+
+pub(crate) fn not_pinned(server: &str) -> Error {
+    Error::new(Code::NotPinned, format!("{} has no pin in the lock", quote(server)))
 }
 
 impl Lock {
@@ -121,10 +133,30 @@ impl Lock {
         pinned.map(|pinned| Arc::make_mut(pinned).add_new_names(served, Approval::FirstUse)).is_some()
     }
 
+    /// Hides tools for good: they are no longer pinned, and no change to them is reported. With `is_denied` false,
+    /// they count as new tools again.
+    pub fn deny(&mut self, server: &str, tools: &[String], is_denied: bool) -> Result<()> {
+        let pinned = Arc::make_mut(self.servers.get_mut(server).ok_or_else(|| not_pinned(server))?);
+        for tool in tools {
+            if is_denied {
+                pinned.remove(Kind::Tool, tool);
+                pinned.denied.insert(tool.clone());
+            } else if !pinned.denied.remove(tool) {
+                return Err(Error::new(Code::InvalidArgument, format!("{} is not denied in the lock", quote(tool))));
+            }
+        }
+        Ok(())
+    }
+
+    /// Takes a server out of the lock.
+    pub fn unpin(&mut self, server: &str) -> Result<()> {
+        self.servers.remove(server).map(drop).ok_or_else(|| not_pinned(server))
+    }
+
     /// The digest of every form that is approved for a server, if it has a pin.
     pub(crate) fn approved_digests(&self, server: &str) -> Option<BTreeSet<String>> {
         let pinned = self.servers.get(server)?;
-        Some(pinned.all().flat_map(|(.., pin)| pin.variants()).map(|form| form.digest.clone()).collect())
+        Some(pinned.forms().map(|(.., form)| form.digest.clone()).collect())
     }
 
     /// Whether the server has a pin.
@@ -176,6 +208,8 @@ impl Lock {
             apps: pinned.section(Kind::App).len(),
             resource_templates: pinned.section(Kind::ResourceTemplate).len(),
             unreviewed: pinned.all().filter(|(.., pin)| pin.approval == Approval::FirstUse).count(),
+            denied: pinned.denied.iter().cloned().collect(),
+            signed: pinned.signature.is_some(),
         })
     }
 

@@ -7,7 +7,7 @@ use super::{Approval, Pin};
 use crate::definitions::digest::fold_full;
 use crate::definitions::resources::apps_of;
 use crate::definitions::scan::Scanner;
-use crate::definitions::snapshot::{Kind, Served, Snapshot};
+use crate::definitions::snapshot::{Definition, Kind, Served, Snapshot};
 
 type Pins = BTreeMap<String, Pin>;
 
@@ -16,6 +16,10 @@ static NO_PINS: Pins = Pins::new();
 #[derive(Clone, Debug, PartialEq)]
 pub(crate) struct ServerPin {
     pub protocol_version: Option<String>,
+    /// Tools that are never shown, run or reported.
+    pub denied: BTreeSet<String>,
+    /// Over the server's name and everything else here: see `signature.rs`.
+    pub signature: Option<String>,
     /// It has a section for each kind that it covers. An empty one approves nothing of its kind; one that is missing
     /// says nothing of it.
     sections: BTreeMap<Kind, Pins>,
@@ -30,7 +34,8 @@ impl Default for ServerPin {
 impl ServerPin {
     /// A pin that approves nothing of these kinds.
     pub fn covering(kinds: &[Kind]) -> Self {
-        Self { protocol_version: None, sections: kinds.iter().map(|kind| (*kind, Pins::new())).collect() }
+        let sections = kinds.iter().map(|kind| (*kind, Pins::new())).collect();
+        Self { protocol_version: None, denied: BTreeSet::new(), signature: None, sections }
     }
 
     /// Pins each definition that has a digest and a name of its own.
@@ -50,6 +55,9 @@ impl ServerPin {
         let mut scanner = Scanner::among(self.tool_names().chain(served.tool_names()));
         served.sections.keys().for_each(|kind| self.cover(*kind));
         for (kind, name) in served.names() {
+            if self.denies(kind, name) {
+                continue;
+            }
             let forms = served.forms(kind, name);
             let mut sound = forms.clone().flatten().filter_map(Served::definition);
             let is_suspect = approval == Approval::FirstUse
@@ -84,9 +92,38 @@ impl ServerPin {
         self.sections.entry(kind).or_default();
     }
 
-    /// Whether all of it was taken on first use.
+    pub fn denies(&self, kind: Kind, name: &str) -> bool {
+        kind == Kind::Tool && self.denied.contains(name)
+    }
+
+    /// Takes out every form that has one of these digests, and every pin that then has none.
+    pub fn withdraw(&mut self, digests: &BTreeSet<String>) {
+        for pins in self.sections.values_mut() {
+            pins.retain(|_, pin| {
+                let mut kept = pin.variants().filter(|form| !digests.contains(&form.digest)).cloned();
+                let Some(first) = kept.next() else { return false };
+                (pin.also, pin.definition) = (kept.collect(), first);
+                true
+            });
+        }
+    }
+
+    /// Marks what has one of these digests as seen by nobody.
+    pub fn mark_unreviewed(&mut self, digests: &BTreeSet<String>) {
+        let pins = self.sections.values_mut().flat_map(Pins::values_mut);
+        pins.filter(|pin| digests.contains(&pin.definition.digest)).for_each(|pin| pin.approval = Approval::FirstUse);
+    }
+
+    /// Every approved form, with its kind and name.
+    pub fn forms(&self) -> impl Iterator<Item = (Kind, &str, &Definition)> {
+        self.all().flat_map(|(kind, name, pin)| pin.variants().map(move |form| (kind, name, form)))
+    }
+
+    /// Whether all of it was taken on first use, and no person has touched it since.
     pub fn is_unreviewed(&self) -> bool {
-        self.all().all(|(.., pin)| pin.approval == Approval::FirstUse)
+        self.signature.is_none()
+            && self.denied.is_empty()
+            && self.all().all(|(.., pin)| pin.approval == Approval::FirstUse)
     }
 
     fn pins(&self, kind: Kind) -> &Pins {

@@ -2,6 +2,7 @@
 
 mod batch;
 mod format;
+mod ssh;
 
 use curve25519_dalek::edwards::{CompressedEdwardsY, EdwardsPoint};
 use ed25519_zebra::{Signature, VerificationKey};
@@ -9,6 +10,7 @@ use hmac::{Hmac, KeyInit, Mac};
 use sha2::Sha256;
 
 pub(crate) use batch::SignatureBatch;
+pub(crate) use ssh::{SSH_KEY_TYPES, SshKey, SshSignature};
 
 use crate::base::encoding::to_base64url;
 use crate::base::hash::sha256;

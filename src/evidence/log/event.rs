@@ -15,8 +15,13 @@ const MAX_RECORDED_DEFINITION: usize = 1 << 20;
 /// Stands in a drift record for the side that has no definition.
 const NO_DIGEST: &str = "0000000000000000000000000000000000000000000000000000000000000000";
 
+#[rustfmt::skip]
+const EVENTS: &[&str] = &[
+    "start", "call", "drift", "approval", "refusal", "attestation", "recovery",
+    "pin", "approve", "deny", "unpin", "sign", "wrap", "unwrap",
+];
 const EVENT: Shape = Open(&[
-    required("event", OneOf(&["start", "call", "drift", "approval", "refusal", "attestation", "recovery"])),
+    required("event", OneOf(EVENTS)),
     nullable("server", NON_EMPTY),
     nullable("namespace", NON_EMPTY),
     nullable("tool", STRING),

@@ -17,4 +17,4 @@ pub use resume::Ending;
 pub use shared::{Addition, SharedLog};
 pub use verdict::{Flaw, LogVerdict, Remark};
 pub use verify::{LogVerifier, last_record};
-pub use writer::{Cadence, LogKey, LogWriter, Moment};
+pub use writer::{Author, Cadence, LogKey, LogWriter, Moment};

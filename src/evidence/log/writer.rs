@@ -47,6 +47,22 @@ pub struct Moment<'a> {
     pub milliseconds: f64,
 }
 
+/// Whose events a writer records.
+#[derive(Clone, Debug, serde::Deserialize)]
+#[cfg_attr(feature = "js", derive(tsify::Tsify))]
+pub struct Author {
+    /// The machine's host name.
+    pub machine: String,
+    /// The name of the user's account.
+    pub user: String,
+}
+
+enum Names {
+    AsGiven,
+    Of(Author),
+    Withheld,
+}
+
 /// Where the log stands: its last line's hash, and its counts.
 #[derive(Clone)]
 pub(super) struct Position {
@@ -82,6 +98,7 @@ pub struct LogWriter {
     pub(super) accepted: Keyring,
     pub(super) position: Position,
     cadence: Cadence,
+    names: Names,
     /// The number of the last checkpoint, and when a record was first seen after it.
     uncovered_since: Option<(u64, f64)>,
     ids: ChaCha20Rng,
@@ -96,7 +113,21 @@ impl LogWriter {
             LogKey::Hmac(secret) => earlier_keys.secrets.insert(0, secret.clone()),
         }
         let (position, ids) = (Position::default(), ChaCha20Rng::from_seed(seed));
-        Self { key, accepted: earlier_keys, position, cadence, uncovered_since: None, ids, scratch: Writer::default() }
+        Self {
+            key,
+            accepted: earlier_keys,
+            position,
+            cadence,
+            names: Names::AsGiven,
+            uncovered_since: None,
+            ids,
+            scratch: Writer::default(),
+        }
+    }
+
+    /// From now on every event names this author. With `None`, no event names a machine, a user or a host.
+    pub fn name_author(&mut self, author: Option<Author>) {
+        self.names = author.map_or(Names::Withheld, Names::Of);
     }
 
     /// The hash of the last line.
@@ -113,7 +144,17 @@ impl LogWriter {
                 format!("hmac:{}", hex::encode(secret.sign(b"defseal key id").first_chunk::<8>().unwrap_or(&[0; 8])))
             }
         };
-        let drafts = event::drafts(Json::parse(event)?, &key_id)?;
+        let mut event = Json::parse(event)?;
+        match &self.names {
+            Names::AsGiven => {}
+            Names::Of(Author { machine, user }) => {
+                event.set("machine", machine.clone());
+                event.set("user", user.clone());
+            }
+            // A path usually has the user's name in it.
+            Names::Withheld => ["host", "lock", "file"].into_iter().for_each(|name| drop(event.take(name))),
+        }
+        let drafts = event::drafts(event, &key_id)?;
         let before = self.position.clone();
         let lines: Result<String> = drafts.iter().map(|draft| self.seal(draft.canonical().as_bytes(), now)).collect();
         Ok(lines.inspect_err(|_| self.position = before)? + &self.checkpoint_if_due(now)?)

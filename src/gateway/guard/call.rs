@@ -28,10 +28,11 @@ impl Guard {
     /// Everything that a call must pass, in order. By now `must_wait` has seen to it that the server's list is as
     /// fresh as the settings ask. Returns the call's new text, if it must be sent with additions.
     fn admit(&mut self, turn: &mut Turn<'_>, call: &mut Use, message: &Message<'_>) -> Result<Option<String>, Stop> {
+        Refusal::Denied.unless(!self.is_denied(call.kind, &call.name))?;
         self.require_fresh_manifest(turn, call)?;
         self.require_writable_log(turn)?;
         // A call gets here during a first use only if the listing failed, which under `record` stops nothing.
-        let runs_unchecked = self.settings.block_on.is_none() && self.phase.is_first_use();
+        let runs_unchecked = self.may_run_unchecked() && self.phase.is_first_use();
         if self.settings.enabled && !runs_unchecked {
             self.phase.pin()?;
             call.definition_digest = self.require_approved_definition(turn, call, message)?;
@@ -82,14 +83,14 @@ impl Guard {
         message: &Message<'_>,
     ) -> Result<Option<String>, Refusal> {
         let Some(ruling) = self.lists[call.kind].ruling(&call.name) else {
-            return if self.settings.block_on.is_some() { Err(Refusal::NotListed) } else { Ok(None) };
+            return Refusal::NotListed.unless(self.may_run_unchecked()).map(|()| None);
         };
         let Some(refusal) = ruling.refusal else { return Ok(ruling.digest.clone()) };
         if self.means_the_same(turn, call, message) {
             return Ok(self.lists[call.kind].forms(&call.name).find_map(|form| form.digest.clone()));
         }
         // The refusal sends the user to `defseal status`. Save the change again, since `status --clear` may have run.
-        if !ruling.withheld.is_empty() {
+        if !ruling.withheld.is_empty() && refusal != Refusal::Revoked {
             let (texts, is_kept) = (Some(ruling.withheld.clone()), ruling.kept.is_some());
             turn.keeper.set_pending(&[Pending { kind: call.kind, name: call.name.clone(), texts, is_kept }]);
         }

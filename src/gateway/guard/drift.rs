@@ -32,6 +32,8 @@ pub(super) struct Observation<'o> {
     pub change: Option<Change>,
     pub ruling: &'o Ruling,
     pub source: Source,
+    /// What the host calls itself.
+    pub host: Option<&'o str>,
 }
 
 /// What one listing adds to the log and to the pending changes.
@@ -124,7 +126,8 @@ impl Observation<'_> {
     /// What to put on the list that a person reviews, or to take off it.
     fn pending_update(&self, had_drifted: bool) -> Option<Pending> {
         // A tool that is gone needs no approval. Instructions that are gone do, since the host still gets the old ones.
-        let needs_approval = self.is_blocked() && (self.entry.is_some() || self.kind == Kind::Instructions);
+        let can_be_approved = self.is_blocked() && self.ruling.refusal != Some(Refusal::Revoked);
+        let needs_approval = can_be_approved && (self.entry.is_some() || self.kind == Kind::Instructions);
         // An earlier connection may have left a change pending, which the server has since taken back.
         let is_as_approved = self.change.is_none() && self.entry.is_some() && self.source == Source::OwnListing;
         (needs_approval || had_drifted || is_as_approved).then(|| Pending {
@@ -153,6 +156,9 @@ impl Observation<'_> {
             "severity" => self.change.as_ref().map(|change| change.severity.as_str()),
             "outcome" => if self.is_blocked() { "blocked" } else if self.change.is_some() { "passed" } else { "restored" },
         };
+        if let Some(host) = self.host {
+            event.set("host", host);
+        }
         if self.ruling.kept.is_some() {
             event.set("kept", true);
         }

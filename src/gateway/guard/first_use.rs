@@ -155,7 +155,7 @@ impl Guard {
         Refusal::CheckFailed.unless(!Kind::BASIC.into_iter().any(is_missing))?;
         let texts = |kind: Kind| self.lists[kind].texts.as_deref().unwrap_or_default();
         let snapshot = snapshot_text(self.version.as_deref(), Kind::BASIC.map(|kind| (kind, texts(kind))));
-        let pin = turn.keeper.pin_first_use(&snapshot).and_then(|mut lock| lock.servers.remove(&self.settings.server));
+        let pin = turn.keeper.pin_first_use(&snapshot).and_then(|lock| self.pin_in(turn, Some(&lock)).ok());
         // If a person got there first, what their pin lacks is theirs to approve.
         let is_ours = pin.as_ref().is_some_and(|pin| pin.is_unreviewed());
         self.adopt(turn, Ok(pin.ok_or(Refusal::NotPinned)?), "first_use");
@@ -176,9 +176,9 @@ impl Guard {
             return;
         }
         let snapshot = snapshot_text(None, [(kind, new.as_slice())]);
-        let grown =
-            turn.keeper.add_to_first_use(&snapshot).and_then(|mut lock| lock.servers.remove(&self.settings.server));
-        if let Some(grown) = grown.filter(|grown| grown != pin) {
+        let pin = pin.clone();
+        let grown = turn.keeper.add_to_first_use(&snapshot).and_then(|lock| self.pin_in(turn, Some(&lock)).ok());
+        if let Some(grown) = grown.filter(|grown| *grown != pin) {
             self.adopt(turn, Ok(grown), "first_use");
         }
     }

@@ -82,6 +82,9 @@ impl Guard {
             self.version = params.stateless_version().map(Into::into).or(self.version.take());
         }
         self.sender.use_ids_like(id);
+        if method == "initialize" || self.host.is_none() {
+            self.host = params.host_name();
+        }
         if method == "initialize" {
             self.begin_session(params);
         }

@@ -233,7 +233,7 @@ impl Guard {
         list.disputes.remove(name);
         if !agrees {
             list.read_at = None;
-            if hosts.refusal.is_some() {
+            if hosts.refusal.is_some_and(|refusal| refusal != Refusal::Denied) {
                 list.disputes.insert(name.to_owned(), hosts.clone());
             }
         }

@@ -5,8 +5,9 @@ use std::sync::Arc;
 use super::Guard;
 use super::phase::Phase;
 use super::ruling::Source;
+use crate::approval::definitions_moved;
 use crate::approval::lock::{Lock, ServerPin};
-use crate::base::json::object;
+use crate::base::json::{Json, object};
 use crate::base::refusal::Refusal;
 use crate::definitions::entries::read_entries;
 use crate::definitions::snapshot::Kind;
@@ -15,17 +16,17 @@ use crate::protocol::step::Turn;
 impl Guard {
     /// `lock` is `None` if it cannot be read. `origin` is as for [`Guard::adopt`].
     pub(super) fn take_lock(&mut self, turn: &mut Turn<'_>, lock: Option<&Lock>, origin: &str) {
-        let pin = lock
-            .ok_or(Refusal::LockUnusable)
-            .and_then(|lock| lock.servers.get(&self.settings.server).cloned().ok_or(Refusal::NotPinned));
-        let pin = pin.map(|pin| pin.completed_by(&self.taking.unsaved));
+        let pin = self.pin_in(turn, lock).map(|pin| pin.completed_by(&self.taking.unsaved));
+        let has_new_policy = std::mem::take(&mut self.obeying.has_changed);
         if self.phase == Phase::AwaitingLock {
             self.phase = self.phase.after_reading(pin, self.settings.pins_first_use && self.settings.enabled);
-            return;
+        } else if has_new_policy || (self.settings.enabled && pin != self.phase.pin().cloned()) {
+            self.move_to(turn, pin, origin);
         }
-        if pin == self.phase.pin().cloned() || !self.settings.enabled {
-            return;
-        }
+    }
+
+    /// Adopts a pin, decides what waited for one, and tells the host to list again.
+    pub(super) fn move_to(&mut self, turn: &mut Turn<'_>, pin: Result<Arc<ServerPin>, Refusal>, origin: &str) {
         if !pin.as_ref().is_ok_and(|pin| pin.is_unreviewed()) {
             self.first_use_ends = f64::NEG_INFINITY;
         }
@@ -50,14 +51,33 @@ impl Guard {
             "approval" => pin.as_ref().err().map_or(origin, |refusal| refusal.as_str()),
             "catalog" => pin.as_ref().ok().map(|pin| pin.catalog_digest()),
         };
-        self.record(turn, event);
+        // Whoever changed the lock's file has logged its new text.
+        let (before, after) = (self.phase.pin().ok().cloned(), pin.as_deref().ok());
+        match origin {
+            "lock" => drop(self.record(turn, event)),
+            _ => self.record_with_definitions(turn, &event, before.as_deref(), after),
+        }
         if let Ok(pin) = &pin {
             self.drifts.forget_approved(pin);
         }
-        self.phase = self.phase.after_reading(pin, self.settings.pins_first_use);
+        self.phase = self.phase.after_reading(pin, self.settings.pins_first_use && self.settings.enabled);
         for kind in Kind::ALL {
             self.lists[kind].rulings = None;
             self.rule_on_disputes(turn, kind);
+        }
+    }
+
+    pub(super) fn record_with_definitions(
+        &mut self,
+        turn: &mut Turn<'_>,
+        event: &Json<'_>,
+        before: Option<&ServerPin>,
+        after: Option<&ServerPin>,
+    ) {
+        for definitions in definitions_moved(before, after) {
+            let mut event = event.clone();
+            event.set("definitions", definitions);
+            self.record(turn, event);
         }
     }
 

@@ -14,6 +14,7 @@ mod from_server;
 mod greeting;
 mod known_list;
 mod lock_changes;
+mod obeying;
 mod phase;
 mod refusal;
 mod request;
@@ -43,6 +44,7 @@ use drift::DriftRecorder;
 use first_use::FirstGreeting;
 use greeting::Declared;
 use known_list::{KnownList, KnownLists};
+use obeying::Obeying;
 use phase::Phase;
 use request::{Open, Purpose};
 use ruling::Manifests;
@@ -52,7 +54,9 @@ use tasks::Tasks;
 
 /// The state of one connection.
 pub struct Guard {
+    /// As the policy has tightened them.
     settings: Settings,
+    obeying: Obeying,
     phase: Phase,
     sender: Sender,
     lists: KnownLists,
@@ -69,6 +73,8 @@ pub struct Guard {
     tasks: Tasks,
     /// The server's requests that the host has not answered yet.
     server_requests: BTreeSet<Id>,
+    /// What the host calls itself, for the log.
+    host: Option<String>,
     /// The protocol revision in use, for a first pin.
     version: Option<String>,
     declares_prompts: Declared,
@@ -89,6 +95,7 @@ impl Guard {
     pub fn new(settings: Settings, seed: [u8; 32]) -> Self {
         Self {
             sender: Sender::new("defseal", seed, settings.over_http),
+            obeying: Obeying::new(settings.clone()),
             settings,
             phase: Phase::AwaitingLock,
             lists: KnownLists::default(),
@@ -101,6 +108,7 @@ impl Guard {
             running: BTreeSet::new(),
             tasks: Tasks::default(),
             server_requests: BTreeSet::new(),
+            host: None,
             version: None,
             declares_prompts: Declared::NotYet,
             declares_tools: Declared::NotYet,
@@ -125,6 +133,7 @@ impl Guard {
     /// Takes one event, and says what to do.
     pub fn handle(&mut self, mut turn: Turn<'_>, event: Event<'_>) -> Step {
         self.allow_for_earlier_requests(turn.now);
+        self.notice_expired_signature(&mut turn);
         match event {
             Event::FromHost(bytes) => self.take_from_host(&mut turn, bytes),
             Event::FromServer(bytes) => self.take_from_server(&mut turn, bytes),
@@ -172,7 +181,11 @@ impl Guard {
     fn manifests(&self) -> Manifests {
         match &self.attesting {
             None => Manifests::NotRequired,
-            Some(attesting) if attesting.gate.trust().accept_signed => Manifests::StandInForApproval,
+            Some(attesting)
+                if attesting.gate.trust().accept_signed && self.obeying.policy.minimum_action().is_none() =>
+            {
+                Manifests::StandInForApproval
+            }
             Some(_) => Manifests::Required,
         }
     }
@@ -191,6 +204,9 @@ impl Guard {
         event.set("server", self.settings.server.as_str());
         event.set("namespace", self.settings.namespace.as_deref());
         event.set("principal", self.settings.principal.as_deref());
+        if let Some(host) = &self.host {
+            event.set("host", host.as_str());
+        }
         self.log_failed = !turn.keeper.record(&event.canonical());
         !self.log_failed
     }

@@ -53,7 +53,9 @@ impl Guard {
         self.record(turn, event);
         let name = call.map(|call| call.name.as_str());
         let subject = name.map_or("a request".to_owned(), quote);
-        turn.notice(refusal.as_str(), format!("Refused {subject}: {}.", refusal.in_words()));
+        let policy = call.and_then(|call| self.policy_behind(refusal, call.kind, &call.name));
+        let policy = policy.map_or(String::new(), |policy| format!(" The rule is in {policy}."));
+        turn.notice(refusal.as_str(), format!("Refused {subject}: {}.{policy}", refusal.in_words()));
         turn.respond(id, Some(reply(id, refusal, name, call.map_or(Manner::Error, |call| call.manner))));
     }
 }

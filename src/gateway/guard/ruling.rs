@@ -93,15 +93,21 @@ impl Guard {
         let (mut rulings, mut report) = (Rulings::new(), Report::default());
         let mut comparison = self.comparison(entries.keys().filter(|_| kind == Kind::Tool));
         for name in names {
+            if self.is_denied(kind, name) {
+                let denied = Ruling { refusal: Some(Refusal::Denied), shown: Shown::Nothing, ..Ruling::default() };
+                rulings.insert(name.to_owned(), denied);
+                continue;
+            }
             let (entry, pin) = (entries.get(name), pinned.get(kind, name));
             let change = judge(kind, name, pin, entry.map(|entry| &entry.served), &mut comparison);
             let ruling = self.ruling_on(kind, pin, entry, change.as_ref());
             // The host was shown a change. That our own listing lacks it does not prove that the server took it back.
             let is_disputed =
                 source == Source::OwnListing && change.is_none() && self.lists[kind].disputes.contains_key(name);
-            // Without a readable lock there is nothing that a definition could have drifted from.
-            if !is_disputed && self.phase.pin().err() != Some(Refusal::LockUnusable) {
-                let observation = Observation { kind, name, pin, entry, change, ruling: &ruling, source };
+            // If the pin cannot be read or believed, there is nothing that a definition could have drifted from.
+            if !is_disputed && matches!(self.phase.pin(), Ok(_) | Err(Refusal::NotPinned)) {
+                let host = self.host.as_deref();
+                let observation = Observation { kind, name, pin, entry, change, ruling: &ruling, source, host };
                 self.drifts.observe(&self.settings, observation, &mut report);
             }
             rulings.insert(name.to_owned(), ruling);
@@ -151,7 +157,14 @@ impl Guard {
             ..Ruling::default()
         };
 
-        if let Some(change) = change.filter(|change| self.withholds(change)) {
+        let is_revoked = served.is_some_and(|served| self.is_revoked(&served.digest));
+        if is_revoked && self.phase.pin().is_ok() {
+            let approved =
+                pin.map(|pin| change.and_then(|change| pin.variant_before(change)).unwrap_or(&pin.definition));
+            ruling.refusal = Some(Refusal::Revoked);
+            ruling.shown = approved.map_or(Shown::Nothing, |approved| Shown::Instead(approved.json.canonical()));
+            ruling.withheld = texts.into_iter().map(str::to_owned).collect();
+        } else if let Some(change) = change.filter(|change| self.withholds(change)) {
             ruling.refusal = Some(match (self.phase.pin(), entry, pin) {
                 (Err(no_pin), ..) => no_pin,
                 (Ok(_), None, _) => Refusal::NotListed,

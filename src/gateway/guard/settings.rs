@@ -2,6 +2,7 @@
 
 use crate::approval::config::{Action, CheckInterval, ToolIntegrity};
 use crate::approval::lock::check_server_name;
+use crate::approval::policy::{MinimumAction, Policy};
 use crate::base::typed::{self, Milliseconds};
 use crate::definitions::diff::Severity;
 use crate::{Code, Result};
@@ -70,5 +71,19 @@ impl Settings {
             namespace: None,
             principal: None,
         })
+    }
+
+    /// The same, raised to what a policy requires.
+    pub(super) fn tightened(mut self, policy: &Policy) -> Self {
+        self.enabled |= policy.requires_checks(&self.server);
+        self.pins_first_use &= !policy.forbids_first_use();
+        // An approval in a dialog cannot be signed, so it would only cost the pin its signature.
+        self.asks &= !policy.requires_signature();
+        if let Some(least) = policy.minimum_action() {
+            let only_recorded = self.block_on.is_none();
+            self.keeps_approved = least == MinimumAction::KeepApproved && (self.keeps_approved || only_recorded);
+            self.block_on = Some(self.block_on.unwrap_or(Severity::Minor).min(Severity::Minor));
+        }
+        self
     }
 }

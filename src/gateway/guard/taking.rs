@@ -83,7 +83,7 @@ impl Guard {
 
     pub(super) fn take(&mut self, turn: &mut Turn<'_>, snapshot: &str) {
         let (Ok(pin), Ok(served)) = (self.phase.pin().cloned(), Snapshot::parse(snapshot.as_bytes())) else { return };
-        let saved = turn.keeper.take_kinds(snapshot).and_then(|mut lock| lock.servers.remove(&self.settings.server));
+        let saved = turn.keeper.take_kinds(snapshot).and_then(|lock| self.pin_in(turn, Some(&lock)).ok());
         let is_saved = |saved: &Arc<ServerPin>| served.sections.keys().all(|kind| saved.covers(*kind));
         let mut grown = ServerPin::clone(&pin);
         if let Some(saved) = saved.filter(is_saved) {
@@ -95,7 +95,10 @@ impl Guard {
         }
         for kind in served.sections.keys().filter(|kind| grown.section(**kind).len() > pin.section(**kind).len()) {
             let catalog = grown.catalog_digest();
-            self.record(turn, object! { "event" => "approval", "approval" => "first_use", "kind" => kind.as_str(), "catalog" => catalog });
+            let event = object! { "event" => "approval", "approval" => "first_use", "kind" => kind.as_str(), "catalog" => catalog };
+            let mut with_kind = ServerPin::clone(&pin);
+            with_kind.copy_section(*kind, &grown);
+            self.record_with_definitions(turn, &event, Some(&pin), Some(&with_kind));
         }
         self.phase = Phase::Pinned(grown.into());
     }

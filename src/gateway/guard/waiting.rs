@@ -91,7 +91,7 @@ impl Guard {
             let Some(text) = self.take_held(&id) else { continue };
             let is_call = matches!(self.open.get(&id), Some(Open { purpose: Purpose::Use(_), .. }));
             let only_records =
-                !self.settings.enabled || (self.settings.block_on.is_none() && (self.phase.pin().is_ok() || is_call));
+                !self.settings.enabled || (self.may_run_unchecked() && (self.phase.pin().is_ok() || is_call));
             let purpose = self.open.get(&id).map(|open| &open.purpose);
             let is_read = matches!(purpose, Some(Purpose::Read(_)));
             let is_for_resource = is_read || purpose.and_then(Purpose::kind).is_some_and(Kind::is_of_resources);

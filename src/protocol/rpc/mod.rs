@@ -113,6 +113,12 @@ impl<'a> Params<'a> {
         self.members.get("arguments").filter(|raw| !raw.is_null()).unwrap_or(Raw::new("{}"))
     }
 
+    /// The name that the host gives itself, in either era. It is cut short, since every record repeats it.
+    pub fn host_name(&self) -> Option<String> {
+        let client = self.members.get("clientInfo").or(self.meta.get(META_CLIENT))?.members().ok()?;
+        Some(client.get("name")?.as_str()?.chars().take(100).collect())
+    }
+
     /// The protocol revision that a request of the stateless era names.
     pub fn stateless_version(&self) -> Option<Cow<'a, str>> {
         self.meta.get(META_VERSION)?.as_str()

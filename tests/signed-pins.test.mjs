@@ -1,0 +1,91 @@
+import assert from "node:assert/strict";
+import { execFileSync } from "node:child_process";
+import { readFileSync } from "node:fs";
+import { join } from "node:path";
+import { test } from "node:test";
+import { runSignedPinCase } from "../dist/conformance/signed-pins.js";
+import { root, tool, workspace } from "./support/harness.mjs";
+import { clean, poisoned, scene } from "./support/host.mjs";
+import { armoured, needsSsh, sshAccepts, sshKey, statementOf, unarmoured } from "./support/ssh.mjs";
+
+const { cases } = JSON.parse(readFileSync(join(root, "vectors/signed-pin.json"), "utf8"));
+const caseFor = (words) => cases.find(({ comment }) => comment.includes(words));
+
+function verdicts(space, vector, signature) {
+  const lock = structuredClone(vector.lock);
+  lock.servers[vector.server].signature = signature;
+  const time = new Date(vector.now * 1000).toISOString().replace(/\D/g, "").slice(0, 14);
+  return [
+    runSignedPinCase({ ...vector, lock }).line.result.code === "valid",
+    sshAccepts(space, vector.signers, signature, statementOf(lock, vector.server), `-Overify-time=${time}`),
+  ];
+}
+
+test("ssh-keygen agrees with each vector, but for an untouched key and one of another type", needsSsh, (t) => {
+  const space = workspace(t);
+  const stricter = [caseFor("not touched"), caseFor("ECDSA")];
+  for (const vector of cases.filter(({ lock, server }) => lock.servers[server].signature)) {
+    const [ours, theirs] = verdicts(space, vector, vector.lock.servers[vector.server].signature);
+    assert.deepEqual([ours, theirs], [vector.expected.code === "valid", ours || stricter.includes(vector)], vector.id);
+  }
+});
+
+test("ssh-keygen and defseal agree on a signature with any one bit flipped", needsSsh, (t) => {
+  const space = workspace(t);
+  for (const vector of [cases[0], caseFor("was touched")]) {
+    const blob = unarmoured(vector.lock.servers.notes.signature);
+    for (let bit = 0; bit < 8 * blob.length; bit++) {
+      const [ours, theirs] = verdicts(
+        space,
+        vector,
+        armoured(Buffer.from(blob.with(bit >> 3, blob[bit >> 3] ^ (1 << (bit & 7))))),
+      );
+      assert.equal(ours, theirs, `bit ${bit} of ${vector.id}`);
+    }
+  }
+});
+
+test(
+  "a key of another type is refused by name, and a change without --sign removes the signature",
+  needsSsh,
+  async (t) => {
+    const space = await scene(t);
+    const before = space.read("defseal.lock");
+    for (const type of ["ecdsa", "rsa"]) {
+      sshKey(space, type, type);
+      const { status, stderr } = await space.defseal("sign", "s", "--key", type);
+      assert.deepEqual([status, space.read("defseal.lock")], [2, before]);
+      assert.match(stderr, new RegExp(`signing_failed.*${type}.*ed25519`));
+    }
+    sshKey(space, "key");
+    assert.equal((await space.defseal("sign", "--key", "key")).status, 0);
+    assert.equal(JSON.parse(space.read("defseal.lock")).lockVersion, 2);
+    const { stderr } = await space.defseal("approve", "s", "--yes", "--", ...space.script({ tools: poisoned }));
+    assert.match(stderr, /its signature was removed/);
+    assert.equal(JSON.parse(space.read("defseal.lock")).lockVersion, 1);
+  },
+);
+
+test("two branches that each sign another server merge", needsSsh, async (t) => {
+  const space = workspace(t);
+  space.write("home/policy.yaml", { signers: "../signers" });
+  space.write("signers", `signer@example.com ${sshKey(space, "key")}`);
+  for (const name of ["one", "two"]) await space.defseal("pin", name, space.write("old.json", clean), "--sign", "key");
+  const base = space.read("defseal.lock");
+  for (const name of ["one", "two"]) {
+    const lock = space.write(`${name}.lock`, base);
+    await space.defseal(
+      "approve",
+      name,
+      space.write(`${name}.json`, [tool(name)]),
+      "--lock",
+      lock,
+      "--yes",
+      "--sign",
+      "key",
+    );
+  }
+  execFileSync("git", ["merge-file", "one.lock", "defseal.lock", "two.lock"], { cwd: space.folder });
+  for (const name of ["one", "two"])
+    assert.equal((await space.defseal("check", name, `${name}.json`, "--lock", "one.lock")).status, 0);
+});
