@@ -231,6 +231,8 @@ test("a gateway with a configuration of its own counts as protected, and is not 
   const space = machine(t);
   const s = { command: "defseal", args: ["run", "s", "--config", "defseal.yaml"] };
   const file = space.write(".mcp.json", { mcpServers: { s } });
+  assert.match((await space.hosts("list", "--file", file)).stdout, /s: not protected\n.*defseal\.yaml/);
+  space.write("defseal.yaml", { upstreams: [{ name: "s", transport: { type: "stdio", command: "server" } }] });
   assert.match((await space.hosts("wrap", "--file", file)).stdout, /s: protected as s\n/);
   assert.match((await space.hosts("unwrap", "--file", file)).stdout, /left alone.*another file/);
   assert.deepEqual(JSON.parse(space.read(file)).mcpServers.s, s);

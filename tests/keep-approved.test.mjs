@@ -182,7 +182,7 @@ function randomSchema(seed, edits, depth = 0) {
 
 test("over random schema pairs, no call goes on that another validator rejects, and `stops` is true", async () => {
   const random = seededRandom(16);
-  const pairs = Array.from({ length: 400 }, (_, seed) => [randomSchema(seed), randomSchema(seed, random)]);
+  const pairs = Array.from({ length: 600 }, (_, seed) => [randomSchema(seed), randomSchema(seed, random)]);
   const [approved, served] = [0, 1].map((side) => pairs.map((pair, index) => taking(pair[side], `t${index}`)));
   const host = await guardedInMemory(approved, served, KEEP);
   const ajv = new Ajv({ strict: false, validateSchema: false });

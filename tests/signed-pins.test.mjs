@@ -1,6 +1,6 @@
 import assert from "node:assert/strict";
 import { execFileSync } from "node:child_process";
-import { readFileSync } from "node:fs";
+import { readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { test } from "node:test";
 import { runSignedPinCase } from "../dist/conformance/signed-pins.js";
@@ -11,21 +11,23 @@ import { armoured, needsSsh, sshAccepts, sshKey, statementOf, unarmoured } from 
 const { cases } = JSON.parse(readFileSync(join(root, "vectors/signed-pin.json"), "utf8"));
 const caseFor = (words) => cases.find(({ comment }) => comment.includes(words));
 
-function verdicts(space, vector, signature) {
+function isAccepted(vector, signature) {
   const lock = structuredClone(vector.lock);
   lock.servers[vector.server].signature = signature;
-  const time = new Date(vector.now * 1000).toISOString().replace(/\D/g, "").slice(0, 14);
-  return [
-    runSignedPinCase({ ...vector, lock }).line.result.code === "valid",
-    sshAccepts(space, vector.signers, signature, statementOf(lock, vector.server), `-Overify-time=${time}`),
-  ];
+  return runSignedPinCase({ ...vector, lock }).line.result.code === "valid";
 }
 
 test("ssh-keygen agrees with each vector, but for an untouched key and one of another type", needsSsh, (t) => {
   const space = workspace(t);
   const stricter = [caseFor("not touched"), caseFor("ECDSA")];
   for (const vector of cases.filter(({ lock, server }) => lock.servers[server].signature)) {
-    const [ours, theirs] = verdicts(space, vector, vector.lock.servers[vector.server].signature);
+    const { lock, server, signers, now } = vector;
+    const { signature } = lock.servers[server];
+    const time = `-Overify-time=${new Date(now * 1000).toISOString().replace(/\D/g, "").slice(0, 14)}`;
+    const [ours, theirs] = [
+      isAccepted(vector, signature),
+      sshAccepts(space, signers, signature, statementOf(lock, server), time),
+    ];
     assert.deepEqual([ours, theirs], [vector.expected.code === "valid", ours || stricter.includes(vector)], vector.id);
   }
 });
@@ -34,14 +36,19 @@ test("ssh-keygen and defseal agree on a signature with any one bit flipped", nee
   const space = workspace(t);
   for (const vector of [cases[0], caseFor("was touched")]) {
     const blob = unarmoured(vector.lock.servers.notes.signature);
-    for (let bit = 0; bit < 8 * blob.length; bit++) {
-      const [ours, theirs] = verdicts(
-        space,
-        vector,
-        armoured(Buffer.from(blob.with(bit >> 3, blob[bit >> 3] ^ (1 << (bit & 7))))),
-      );
-      assert.equal(ours, theirs, `bit ${bit} of ${vector.id}`);
-    }
+    const flipped = (_, bit) => armoured(Buffer.from(blob.with(bit >> 3, blob[bit >> 3] ^ (1 << (bit & 7)))));
+    const signatures = Array.from({ length: 8 * blob.length }, flipped);
+    for (const [bit, signature] of signatures.entries()) writeFileSync(space.path(`${bit}.sig`), signature);
+    space.write("allowed", vector.signers);
+    space.write("message", statementOf(vector.lock, "notes"));
+    // A shell starts thousands of programs several times faster than Node does.
+    const verify =
+      "ssh-keygen -Y verify -n defseal -I signer@example.com -f allowed -s $bit.sig <message >/dev/null 2>&1";
+    const loop = `for bit in $(seq 0 ${signatures.length - 1}); do ${verify} && echo $bit; done; true`;
+    const theirs = execFileSync("sh", ["-c", loop], { cwd: space.folder, encoding: "utf8" }).match(/\d+/g).map(Number);
+    const ours = [...signatures.keys()].filter((bit) => isAccepted(vector, signatures[bit]));
+    // The one flip that both accept makes the format's version 0.
+    assert.deepEqual([ours, theirs], [[72], [72]]);
   }
 });
 

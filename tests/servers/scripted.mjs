@@ -80,7 +80,7 @@ for await (const line of createInterface({ input: process.stdin })) {
   appendFileSync(`${file}.received`, `${line}\n`);
   const [request, now] = [JSON.parse(line), script()];
   const { id, method } = request;
-  if (now.exitOn === method) process.exit(3);
+  if (method !== undefined && now.exitOn === method) process.exit(3);
   if (id === undefined || method === undefined || now.ignore?.includes(method)) continue;
   if (now.idsOnly && typeof id !== now.idsOnly) continue;
   if (now.delayMs?.[method]) await sleep(now.delayMs[method]);

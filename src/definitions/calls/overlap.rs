@@ -1,6 +1,7 @@
 //! Looks for a proof that no call can fit both forms of a tool. It only decides what a person is told, and spares the
 //! guard some work: each call is judged by itself in any case.
 
+use std::cell::{Cell, RefCell};
 use std::collections::BTreeSet;
 
 use super::applicable::{Applicable, Budget, target};
@@ -9,6 +10,8 @@ use crate::definitions::schema::types;
 
 /// Real schemas nest references and choices a handful deep.
 const MAX_DEPTH: usize = 32;
+/// The proofs for real tools take a few dozen steps. Without a proof, each call is judged by itself.
+const MAX_PAIRS: usize = 2000;
 const BOUNDS: [(&str, &str, &str); 4] = [
     ("minimum", "maximum", "number"),
     ("minLength", "maxLength", "string"),
@@ -25,13 +28,17 @@ pub(crate) fn no_call_fits_both(old: &Json<'_>, new: &Json<'_>) -> bool {
     let budget = Budget::default();
     // A schema that cannot be followed at its root refuses every call.
     let [Some(at_old), Some(at_new)] = [old, new].map(|root| Applicable::at_root(root, &budget)) else { return true };
-    Proof { roots: [old, new], at_roots: [at_old, at_new], budget: &budget }.for_value([old, new], 0)
+    let (pairs, open) = Default::default();
+    Proof { roots: [old, new], at_roots: [at_old, at_new], pairs, open }.for_value([old, new], 0)
 }
 
 struct Proof<'s> {
     roots: Pair<'s>,
     at_roots: [Applicable<'s>; 2],
-    budget: &'s Budget,
+    /// How many pairs have been looked at.
+    pairs: Cell<usize>,
+    /// Those whose proof is under way. A reference that leads back to one proves nothing.
+    open: RefCell<Vec<Pair<'s>>>,
 }
 
 impl<'s> Proof<'s> {
@@ -43,9 +50,11 @@ impl<'s> Proof<'s> {
     }
 
     fn for_branches(&self, [old, new]: Pair<'s>, declared: &Declared<'s>, is_root: bool, depth: usize) -> bool {
-        if depth > MAX_DEPTH || self.budget.spend(1).is_none() {
+        let is_open = self.open.borrow().iter().any(|pair| std::ptr::eq(pair[0], old) && std::ptr::eq(pair[1], new));
+        if depth > MAX_DEPTH || is_open || self.pairs.replace(self.pairs.get() + 1) >= MAX_PAIRS {
             return false;
         }
+        self.open.borrow_mut().push([old, new]);
         let through = |schema: &'s Json<'s>, root, pair_with: &dyn Fn(&'s Json<'s>) -> Pair<'s>| {
             let excludes = |part| self.for_branches(pair_with(part), declared, is_root, depth + 1);
             let each_excludes = |keyword| schema.at(keyword).as_array().is_some_and(|parts| parts.iter().all(excludes));
@@ -53,9 +62,11 @@ impl<'s> Proof<'s> {
                 || schema.at("allOf").items().iter().any(excludes)
                 || ["anyOf", "oneOf"].into_iter().any(each_excludes)
         };
-        self.for_keywords([old, new], declared, is_root, depth)
+        let is_proved = self.for_keywords([old, new], declared, is_root, depth)
             || through(old, self.roots[0], &|part| [part, new])
-            || through(new, self.roots[1], &|part| [old, part])
+            || through(new, self.roots[1], &|part| [old, part]);
+        self.open.borrow_mut().pop();
+        is_proved
     }
 
     fn for_keywords(&self, pair: Pair<'s>, declared: &Declared<'s>, is_root: bool, depth: usize) -> bool {
