@@ -9,6 +9,7 @@ const BENCHMARKS = [
   "quiet",
   "scan",
   "log",
+  "fleet",
   "gateway",
   "serve",
   "scale",

@@ -124,7 +124,17 @@ function signatures() {
   });
 }
 
+function exported() {
+  const log = read("tests/released/1/audit.jsonl");
+  const logRecords = log.split("\n").map((stringValue) => ({ body: { stringValue } }));
+  const request = {
+    resourceLogs: [{ resource: { attributes: [] }, scopeLogs: [{ scope: { name: "defseal" }, logRecords }] }],
+  };
+  return [input([0], request), input([1], log), input([2, 5, 3, 0, 2, 1, 1, 5, 4])];
+}
+
 export const SEEDS = {
+  export: exported(),
   policy: signedPins.map(({ lock, signers }) => input([], lock, policies[0], signers, policies[1])),
   signature: signatures(),
   canonical: documents.map((json) => input([], json)),

@@ -9,3 +9,4 @@ export function compile() {
 }
 
 export const hostHash = undefined;
+export const threads = undefined;

@@ -10,3 +10,14 @@ export const hostHash = {
     for (let index = 0; index < 32; index++) digest[index] = text.charCodeAt(index);
   },
 };
+
+export const threads = {
+  cores: () => process.getBuiltinModule("node:os").availableParallelism(),
+  start(handler, onMessage, onError) {
+    const { Worker } = process.getBuiltinModule("node:worker_threads");
+    const source = `const { parentPort } = process.getBuiltinModule("node:worker_threads");
+      const handle = ${handler};
+      parentPort.on("message", (data) => parentPort.postMessage(handle(data)));`;
+    return new Worker(source, { eval: true, execArgv: [] }).on("message", onMessage).on("error", onError);
+  },
+};

@@ -3,3 +3,4 @@ import compiled from "./wasm/defseal.wasm";
 
 export const compile = () => compiled;
 export const hostHash = undefined;
+export const threads = undefined;

@@ -4,6 +4,7 @@ import { chmodSync, existsSync, mkdirSync, readdirSync, readFileSync, symlinkSyn
 import { delimiter, dirname, join } from "node:path";
 import { test } from "node:test";
 import { digestCatalog } from "defseal";
+import { collectorIn } from "./support/collector.mjs";
 import { finished, freePort, node, onTerminal, PROGRAM, root, until, workspace } from "./support/harness.mjs";
 import { clean, hostOn, poisoned } from "./support/host.mjs";
 import { hostedServer } from "./support/oauth-server.mjs";
@@ -70,6 +71,14 @@ const SETTINGS = {
     space.env.DOCS_TOKEN = "token";
   },
   "docs/digests.md": (space) => space.write("tools.json", blocksOf("docs/digests.md")[0].code),
+  async "docs/fleet.md"(space) {
+    const collector = await collectorIn(space);
+    await collector.start();
+    space.env.DEFSEAL_HOME = space.path("machines/one");
+    space.swaps["http://localhost:4318"] = collector.url;
+    await runLine(space, "defseal pin notes -- ./server");
+    space.write("keys/one.pub", space.read("machines/one/gateway.key.pub"));
+  },
   "docs/hosts.md": withHost,
   async "docs/login.md"(space) {
     space.swaps["https://example.com/mcp"] = (await hostedServer(space)).url;

@@ -1,6 +1,7 @@
 //! What must hold of the core for any input. Each `check` panics when it does not.
 
 pub mod canonical;
+pub mod export;
 pub mod guard;
 mod input;
 pub mod jws;
@@ -16,8 +17,9 @@ pub use input::seeded_bytes;
 
 pub type Check = fn(&[u8]);
 
-pub const TARGETS: [(&str, Check); 10] = [
+pub const TARGETS: [(&str, Check); 11] = [
     ("canonical", canonical::check),
+    ("export", export::check),
     ("guard", guard::check),
     ("jws", jws::check),
     ("lock", lock::check),

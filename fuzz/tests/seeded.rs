@@ -1,7 +1,7 @@
 //! The checks that take any bytes as choices, on seeded random ones.
 #![cfg(not(target_arch = "wasm32"))]
 
-use defseal_fuzz::{guard, references, seeded_bytes};
+use defseal_fuzz::{export, guard, references, seeded_bytes};
 
 #[test]
 fn the_guard_keeps_its_promises_in_any_interleaving() {
@@ -9,6 +9,11 @@ fn the_guard_keeps_its_promises_in_any_interleaving() {
     let total = |count: fn(&guard::Tally) -> usize| tallies.iter().map(count).sum::<usize>();
     let totals = [total(|t| t.ran), total(|t| t.refused), total(|t| t.shown), total(|t| t.attested)];
     assert!(totals.iter().all(|total| *total > 50), "too few games reached a check: {totals:?}");
+}
+
+#[test]
+fn an_export_is_judged_alike_in_any_order() {
+    (0..300).for_each(|seed| export::check(&[&[2], &*seeded_bytes(seed, 1 + seed as usize % 16)].concat()));
 }
 
 #[test]

@@ -1,6 +1,6 @@
 import { randomBytes } from "node:crypto";
 import { DefsealError } from "../core/errors.js";
-import type { Addition, Author, CheckpointSettings } from "../core/generated.js";
+import type { Addition, Author, CheckpointSettings, KeyFiles } from "../core/generated.js";
 import { toBytes } from "../core/input.js";
 import type { CoreObject, Handle } from "../core/instance.js";
 import { keyBytes, oneOrMany, withKeyring } from "../core/keys.js";
@@ -58,6 +58,13 @@ export function openLog(options: LogOptions): AuditLog {
   return new OpenLog(knownOptions("openLog", options ?? {}, OPTIONS));
 }
 
+/** What only defseal's own logs have. */
+interface OwnOptions {
+  /** Every event names it. With null none names anyone, and without it events are written as they are given. */
+  author?: Author | null;
+  keyFiles?: KeyFiles | undefined;
+}
+
 /** Gives the core's log its file, its clock and a timer for checkpoints. @internal */
 export class OpenLog implements AuditLog {
   readonly handle: Handle<CoreObject<"SharedLog">>;
@@ -65,10 +72,9 @@ export class OpenLog implements AuditLog {
   #timer: NodeJS.Timeout | undefined;
   #closed = false;
 
-  /** Every event names `author`. With null, none names anyone, and without it events are written as they are given. */
   constructor(
     { path, key, hmacKey, previousKeys, checkpoint = {}, rotateAfterMb = 100 }: LogOptions,
-    author?: Author | null,
+    { author, keyFiles }: OwnOptions = {},
   ) {
     const { enabled = true, intervalRecords = 100, intervalSeconds = 60, trigger = "whichever_first" } = checkpoint;
     const signer = key ?? hmacKey;
@@ -91,7 +97,7 @@ export class OpenLog implements AuditLog {
     this.#file = file;
     try {
       this.handle = withKeyring(oneOrMany(previousKeys), [], (keyring) =>
-        keyring.writer(secret, setup, random).intoFile(file, clock, rotateAfterMb * 2 ** 20),
+        keyring.writer(secret, setup, random).intoFile(file, clock, rotateAfterMb * 2 ** 20, keyFiles),
       );
     } catch (error) {
       file.close();
@@ -125,6 +131,12 @@ export class OpenLog implements AuditLog {
   /** Writes the events of a short command, and syncs them to disk. */
   recordAll(events: string[]): void {
     for (const [index, event] of events.entries()) this.#add("event", toBytes(event), index === events.length - 1);
+  }
+
+  /** Returns the new key's id. */
+  rotateKey(): string {
+    const random = randomBytes(32);
+    return this.handle.use((log) => log.rotateKey(random));
   }
 
   /** Closes the log without a checkpoint. */

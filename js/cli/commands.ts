@@ -17,6 +17,7 @@ import {
 export const GROUPS = {
   hosts: "put the servers of editors and other hosts behind the gateway",
   log: "work with signed logs",
+  key: "work with the key of a signed log",
   token: "work with TRACE tokens",
 };
 
@@ -41,6 +42,17 @@ const withHostFiles = (command: Command): Command =>
   command
     .option("--file <config>", FILE_HELP)
     .addOption(new Option("--all", "also the wrapped files of other projects").conflicts("file"));
+
+const withLogKeys = (command: Command): Command =>
+  command
+    .option("--key <file>", "an Ed25519 public key, or a folder of them; may be repeated", repeated)
+    .option("--hmac-key <file>", "an HMAC secret in hex; may be repeated", repeated)
+    .option("--head <file>", "a record from `log head`, which a log must contain; may be repeated", repeated);
+const withOwnLog = (command: Command): Command =>
+  command
+    .option("--home <folder>", "look in this home, as DEFSEAL_HOME does")
+    .option("--config <file>", "the settings that name the log (default: defseal.yaml in $DEFSEAL_HOME)")
+    .option("--log <file>", "the signed log (default: audit.jsonl in $DEFSEAL_HOME)");
 
 function hostsCommand(verb: "list" | "wrap" | "unwrap", summary: string): Definition {
   const flags = (command: Command): void => {
@@ -261,15 +273,9 @@ export const COMMANDS: Definition[] = [
   {
     group: "log",
     usage: "verify <logs...>",
-    summary: "check every signature, link and count; give rotated files in any order",
+    summary: "check every signature, link and count: of files, of each machine's folder, and of a collector's export",
     example: "log verify audit*.jsonl --key gateway.key.pub --head head.json",
-    flags: [
-      (command) =>
-        command
-          .option("--key <file>", "an Ed25519 public key; may be repeated", repeated)
-          .option("--hmac-key <file>", "an HMAC secret in hex; may be repeated", repeated)
-          .option("--head <file>", "a record from `log head`, which the log must contain"),
-    ],
+    flags: [withLogKeys],
     load: () => import("./commands/log-verify.js"),
   },
   {
@@ -282,7 +288,7 @@ export const COMMANDS: Definition[] = [
   {
     group: "log",
     usage: "show <logs...>",
-    summary: "print a readable timeline, without verifying it",
+    summary: "print one timeline of files or folders; with --key, verify them first",
     example: "log show audit.jsonl --kind drift --since 2h",
     flags: [
       (command) =>
@@ -290,10 +296,41 @@ export const COMMANDS: Definition[] = [
           .option("--server <name>", "only this server")
           .option("--tool <name>", "only this tool")
           .option("--kind <kind>", "only this kind, such as call, drift or refusal; may be repeated", repeated)
+          .option("--digest <digest>", "only what names this definition or catalog; its first 8 digits will do")
+          .option("--machine <name>", "only this machine")
+          .option("--user <name>", "only this user")
+          .option("--host <name>", "only this host application")
           .option("--since <time>", "from this ISO time, or this long ago (30m, 2h, 7d)")
           .option("--until <time>", "up to this time"),
+      withLogKeys,
     ],
     load: () => import("./commands/log-show.js"),
+  },
+  {
+    group: "log",
+    usage: "export [log]",
+    summary: "send a log's new records to an OpenTelemetry collector",
+    example: "log export --otlp http://localhost:4318 --follow",
+    flags: [
+      withOwnLog,
+      (command) =>
+        command
+          .option("--otlp [url]", "the collector, over OTLP/HTTP (default: $OTEL_EXPORTER_OTLP_ENDPOINT)")
+          .option("--follow", "keep running, and send records as they are written")
+          .option("--position <file>", "where to remember what has been sent (default: in $DEFSEAL_HOME)"),
+    ],
+    load: () => import("./commands/log-export.js"),
+  },
+  {
+    group: "key",
+    usage: "rotate",
+    summary: "give the log a new key; gateways may keep running",
+    example: "key rotate",
+    flags: [
+      withOwnLog,
+      (command) => command.option("--key <file>", "the log's private key (default: gateway.key there)"),
+    ],
+    load: () => import("./commands/key-rotate.js"),
   },
   {
     usage: "inspect [files...]",

@@ -65,6 +65,17 @@ export function showProgress(text: string): void {
   progressShown = true;
 }
 
+const BAR_WIDTH = 30;
+
+/** `total` is 0 if it is not known. */
+export function showBar(doing: string, bytes: number, total: number): void {
+  const share = Math.min(1, bytes / total);
+  const bar = "█".repeat(total > 0 ? share * BAR_WIDTH : 0).padEnd(BAR_WIDTH, "░");
+  showProgress(
+    total > 0 ? `${doing} ${bar} ${Math.floor(share * 100)}%` : `${doing}… ${Math.floor(bytes / 2 ** 20)} MiB`,
+  );
+}
+
 export function clearProgress(): void {
   if (progressShown) process.stderr.write("\r\x1b[K");
   progressShown = false;

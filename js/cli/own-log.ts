@@ -5,7 +5,7 @@ import { verifyLog } from "../api/verify-log.js";
 import type { Settings } from "../config/settings.js";
 import { DefsealError } from "../core/errors.js";
 import { logPlaces } from "../gateway/log.js";
-import { readVerifyingKey } from "../store/key-file.js";
+import { readVerifyingKey, retiredKeys } from "../store/key-file.js";
 import { isFile, labelOf, readChunks, reading, sizeOf } from "../store/read.js";
 import { rotatedFiles } from "../store/rotated.js";
 
@@ -16,8 +16,13 @@ export async function verifyOwnLog(settings: Settings, home: string): Promise<vo
   const files = [...reading(path, () => rotatedFiles(path)), path].filter((file) => isFile(file) && sizeOf(file) > 0);
   if (files.length === 0) return;
   const { secret, previousKeys = [] } = settings.attestation ?? {};
-  const keys = [...(secret === undefined ? [keyPath] : []), ...previousKeys].map((file) => readVerifyingKey(file));
-  const { problems } = await verifyLog(files.map(readChunks), { keys, hmacKeys: secret });
+  const keys = [...(secret === undefined ? [keyPath, ...retiredKeys(keyPath)] : []), ...previousKeys].map((file) =>
+    readVerifyingKey(file),
+  );
+  const { problems } = await verifyLog(
+    files.map((file) => readChunks(file, sizeOf(file))),
+    { keys, hmacKeys: secret },
+  );
   // Older files may have been archived, so the oldest one here need not be the first.
   const first = problems.find(({ code, file, line }) => !(code === "start_missing" && file === 0 && line === 1));
   if (!first) return;

@@ -6,6 +6,16 @@ import { VERSION } from "../version.js";
 import { COMMANDS, GROUPS } from "./commands.js";
 import { FINE } from "./status.js";
 
+/** A shell turns `--key keys/*.pub` into one flag and many files. Those are all keys, and not logs. */
+function withKeyFlags(argv: string[]): string[] {
+  let followsKey = false;
+  return argv.flatMap((word, index) => {
+    const isAnother = followsKey && word.endsWith(".pub") && !word.startsWith("-");
+    followsKey = isAnother || argv[index - 1] === "--key";
+    return isAnother ? ["--key", word] : [word];
+  });
+}
+
 /** `serverCommand` is what followed `--`. */
 export async function runProgram(argv: string[], serverCommand: string[] | undefined): Promise<number> {
   let status = FINE;
@@ -34,6 +44,6 @@ export async function runProgram(argv: string[], serverCommand: string[] | undef
       status = await (await load()).run(...(parameters as never[]));
     });
   }
-  await program.parseAsync(argv, { from: "user" });
+  await program.parseAsync(argv[0] === "log" ? withKeyFlags(argv) : argv, { from: "user" });
   return status;
 }

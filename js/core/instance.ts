@@ -33,9 +33,13 @@ class Instance {
 let compiled: WebAssembly.Module | undefined;
 let current: Instance | undefined;
 
-function healthy(): Instance {
+export function compiledCore(): WebAssembly.Module {
   compiled ??= compile();
-  if (!current || current.broken) current = new Instance(compiled);
+  return compiled;
+}
+
+function healthy(): Instance {
+  if (!current || current.broken) current = new Instance(compiledCore());
   return current;
 }
 

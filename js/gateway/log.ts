@@ -6,8 +6,8 @@ import type { Settings } from "../config/settings.js";
 import { inContext } from "../core/errors.js";
 import type { Author } from "../core/generated.js";
 import { defsealHome } from "../store/home.js";
-import { createKeyIfAbsent, readVerifyingKey } from "../store/key-file.js";
-import { labelOf, readBytes } from "../store/read.js";
+import { createKeyIfAbsent, keyFilesAt, readVerifyingKey } from "../store/key-file.js";
+import { isFile, labelOf, readBytes } from "../store/read.js";
 
 function author(): Author {
   try {
@@ -36,10 +36,11 @@ export function openGatewayLog(
   const signer = secret === undefined ? { key: readBytes(keyPath) } : { hmacKey: secret };
   const { rotateAfterMb } = auditLog;
   const earlier = previousKeys.map((file) => readVerifyingKey(file));
+  const keyFiles = secret === undefined && isFile(keyPath) ? keyFilesAt(keyPath) : undefined;
   try {
     return new OpenLog(
       { path, ...signer, previousKeys: earlier, checkpoint, rotateAfterMb },
-      auditLog.names === false ? null : author(),
+      { author: auditLog.names === false ? null : author(), keyFiles },
     );
   } catch (error) {
     const isAboutKey = (error as { code?: string }).code === "invalid_key";

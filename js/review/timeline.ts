@@ -16,6 +16,7 @@ export const ENTRY_KINDS = [
   "wrap",
   "unwrap",
   "start",
+  "key",
   "recovery",
   "checkpoint",
   "break",
@@ -29,6 +30,12 @@ export interface TimelineEntry {
   tool: string;
   summary: string;
   failed: boolean;
+  /** These three are null if the log does not say. */
+  machine: string | null;
+  user: string | null;
+  host: string | null;
+  /** Every digest of a definition or a catalog that the record names. */
+  digests: string[];
   extensions: Record<string, unknown>;
 }
 
@@ -84,18 +91,56 @@ function describe(record: Members, data: Members): [kind: string, summary: strin
       ];
     case "defseal/start":
       return ["start", joined(`catalog ${short(data.catalog)}`, `key ${short(data.keyId)}`)];
+    case "defseal/key_rotated":
+      return ["key", `${short(data.previousKeyId)} → ${short(data.keyId)}`];
     case "defseal/recovery":
       return ["recovery", joined(data.reason, data.keptAs, data.lostHead)];
   }
   const method = record.method === "tools/call" ? "" : record.method;
   return [
     "call",
-    joined(method, record.success === false ? "failed" : "ok", record.errorCode, `${text(record.durationMs)} ms`),
+    joined(
+      method,
+      record.success === false ? "failed" : "ok",
+      record.errorCode,
+      `${text(record.durationMs)} ms`,
+      data.definitionDigest && `under ${short(data.definitionDigest)}`,
+    ),
   ];
 }
 
 function membersOf(value: unknown): Members | undefined {
   return typeof value === "object" && value !== null ? (value as Members) : undefined;
+}
+
+const nameIn = (value: unknown): string | null => (typeof value === "string" ? value : null);
+
+function digestsIn(record: Members, data: Members): string[] {
+  const moved = (Array.isArray(data.definitions) ? data.definitions : []).map((item) => membersOf(item) ?? {});
+  const named = [
+    ...[data.definitionDigest, data.newDigest, data.previousDigest, data.catalog],
+    ...[record.newDefinitionDigest, record.previousDefinitionDigest].map((digits) => digits && `sha256:${digits}`),
+    ...moved.flatMap(({ digest, previousDigest }) => [digest, previousDigest]),
+    ...(Array.isArray(data.digests) ? data.digests : []),
+  ];
+  return [
+    ...new Set(named.filter((digest): digest is string => typeof digest === "string" && short(digest) !== "none")),
+  ];
+}
+
+/**
+ * Drift records and checkpoints have no room for names. A drift gets those of the record that follows it, which tells
+ * of the same change. Both get the machine and user of the record before.
+ */
+export function withNames(
+  entry: TimelineEntry,
+  before: TimelineEntry | undefined,
+  after: TimelineEntry | undefined,
+): TimelineEntry {
+  if (entry.kind === "drift" && after?.kind === "definitions")
+    return { ...entry, machine: after.machine, user: after.user, host: after.host };
+  const isNameless = entry.kind === "checkpoint" || entry.kind === "drift";
+  return isNameless && before ? { ...entry, machine: before.machine, user: before.user } : entry;
 }
 
 export function timelineEntry(line: string): TimelineEntry {
@@ -113,6 +158,10 @@ export function timelineEntry(line: string): TimelineEntry {
       tool: "",
       summary: "not a record",
       failed: true,
+      machine: null,
+      user: null,
+      host: null,
+      digests: [],
       extensions: {},
     };
   const extensions = membersOf(record.extensions) ?? {};
@@ -127,6 +176,10 @@ export function timelineEntry(line: string): TimelineEntry {
     tool,
     summary,
     failed: record.success === false,
+    machine: nameIn(extensions.machine),
+    user: nameIn(extensions.user),
+    host: nameIn(extensions.host),
+    digests: digestsIn(record, extensions),
     extensions,
   };
 }

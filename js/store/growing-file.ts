@@ -3,7 +3,7 @@ import * as fs from "node:fs";
 import { basename, dirname } from "node:path";
 import type { GrowingFile } from "../core/generated.js";
 import { FileMutex } from "./mutex.js";
-import { readEnd, readRange } from "./read.js";
+import { readEnd, readPart, readRange } from "./read.js";
 import { rotatedFiles, rotatedPath } from "./rotated.js";
 import { makeFolderFor, realTarget, renamePatiently, writing } from "./write.js";
 
@@ -31,6 +31,10 @@ export class FileOnDisk implements GrowingFile {
     if (!this.#hasFolder) makeFolderFor(this.path);
     this.#hasFolder = true;
     this.#mutex.hold(work);
+  }
+
+  checkFree(): void {
+    this.#mutex.checkFree();
   }
 
   /** Another process may have rotated the file that we have open, or someone may have removed it. */
@@ -97,9 +101,10 @@ export class FileOnDisk implements GrowingFile {
     });
   }
 
-  rotatedIds(): BigUint64Array {
-    const idOf = (path: string): bigint => fs.statSync(path, { bigint: true }).ino;
-    return writing(this.path, () => BigUint64Array.from(rotatedFiles(this.path), idOf));
+  readRotated(fileId: bigint, from: number, to: number): Buffer | undefined {
+    const isIt = (path: string): boolean => fs.statSync(path, { bigint: true }).ino === fileId;
+    const found = writing(this.path, () => rotatedFiles(this.path).findLast(isIt));
+    return found === undefined ? undefined : readPart(found, () => [from, to]);
   }
 
   endOfRotated(length: number): Buffer | undefined {

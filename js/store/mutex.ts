@@ -14,8 +14,15 @@ import { errnoOf, labelOf } from "./read.js";
 import { realTarget, removeQuietly, writeFailed, writing } from "./write.js";
 
 const PATIENCE_MS = 15_000;
+/** Before a call, when nothing is lost by refusing it. A turn takes a few milliseconds. */
+const SHORT_PATIENCE_MS = 3000;
+const FIRST_PAUSE_MS = 0.5;
+const LONGEST_PAUSE_MS = 16;
 /** We cannot ask whether a process on another machine is alive. No holder needs nearly this long. */
 const FOREIGN_HOLD_MS = 10_000;
+
+const NEVER_CHANGED = new Int32Array(new SharedArrayBuffer(4));
+const block = (milliseconds: number): unknown => Atomics.wait(NEVER_CHANGED, 0, 0, milliseconds);
 
 function orEmpty(read: () => string): string {
   try {
@@ -56,6 +63,7 @@ export class FileMutex {
   /** Our folder while it is not our turn. It is kept, so that taking a turn is one rename. */
   readonly #waiting: string;
   #prepared = false;
+  #stuckTurn = "";
 
   constructor(path: string) {
     this.#path = path;
@@ -66,7 +74,7 @@ export class FileMutex {
   /** Runs `work`, which must not be asynchronous, while no other process runs its own. */
   hold<T>(work: () => T): T {
     try {
-      for (const pause of this.#acquire()) Atomics.wait(new Int32Array(new SharedArrayBuffer(4)), 0, 0, pause);
+      for (const pause of this.#acquire()) block(pause);
     } catch (error) {
       this.close();
       throw writeFailed(this.#path, error);
@@ -98,31 +106,62 @@ export class FileMutex {
     for (const name of fs.readdirSync(folder)) {
       if (name.startsWith(prefix) && isDead(name.slice(prefix.length))) removeQuietly(join(folder, name));
     }
-    fs.mkdirSync(this.#waiting, { recursive: true });
+    // With `recursive`, Node reports a folder that cannot be written as one that does not exist.
+    if (!fs.existsSync(this.#waiting)) fs.mkdirSync(this.#waiting);
     fs.writeFileSync(join(this.#waiting, this.#owner), "");
     this.#prepared = true;
+  }
+
+  /** Tells one turn from the next. It is empty while nobody has a turn. */
+  #turn(): string {
+    const held = fs.statSync(this.#held, { bigint: true, throwIfNoEntry: false });
+    return held ? `${held.ino} ${held.ctimeNs}` : "";
+  }
+
+  /** Fails if whoever has the turn now does not give it up soon, as when that process is suspended. */
+  checkFree(): void {
+    writing(this.#path, () => {
+      const turn = this.#turn();
+      if (turn !== "") for (const pause of this.#wait(() => this.#turn() !== turn, SHORT_PATIENCE_MS)) block(pause);
+    });
+  }
+
+  #tryToAcquire(): boolean {
+    try {
+      fs.renameSync(this.#waiting, this.#held);
+      return true;
+    } catch (error) {
+      if (errnoOf(error) === "ENOENT") this.#prepare();
+      else if (!["ENOTEMPTY", "EEXIST", "EPERM", "EBUSY"].includes(errnoOf(error) ?? "")) throw error;
+      return false;
+    }
   }
 
   /** Ends once it is our turn. Until then, it yields the milliseconds to wait. */
   *#acquire(): Generator<number> {
     if (!this.#prepared) this.#prepare();
-    const deadline = performance.now() + PATIENCE_MS;
-    for (let attempt = 0; performance.now() < deadline; attempt++) {
-      try {
-        fs.renameSync(this.#waiting, this.#held);
-        return;
-      } catch (error) {
-        if (errnoOf(error) === "ENOENT") this.#prepare();
-        else if (!["ENOTEMPTY", "EEXIST", "EPERM", "EBUSY"].includes(errnoOf(error) ?? "")) throw error;
-      }
-      if (attempt % 8 === 7) this.#evictDeadHolder();
-      yield Math.min(0.05 * (attempt + 1), 2);
+    // A failed rename costs ten times as much as a look.
+    if (!this.#tryToAcquire()) yield* this.#wait(() => !fs.existsSync(this.#held) && this.#tryToAcquire(), PATIENCE_MS);
+  }
+
+  *#wait(isOver: () => boolean, patience: number): Generator<number> {
+    const deadline = performance.now() + patience;
+    for (let attempt = 0; !isOver(); attempt++) {
+      // Having waited once for a holder that is stuck, we do not wait for it again.
+      const isStuck = this.#stuckTurn !== "" && this.#stuckTurn === this.#turn();
+      if (attempt % 8 === 3 || isStuck) this.#evictDeadHolder();
+      if ((isStuck && this.#stuckTurn === this.#turn()) || performance.now() > deadline) throw this.#busy();
+      // Many waiters that each look often would take the processor from the one whose turn it is.
+      yield Math.min(FIRST_PAUSE_MS * 2 ** attempt, LONGEST_PAUSE_MS) * (0.5 + Math.random());
     }
-    const remedy = `If no other defseal is running, remove ${labelOf(this.#held)}.`;
-    throw new DefsealError(
-      "file_busy",
-      `Another process has been writing ${labelOf(this.#path)} for too long. ${remedy}`,
-    );
+  }
+
+  #busy(): DefsealError {
+    this.#stuckTurn = this.#turn();
+    const [, pid] = orEmpty(() => fs.readdirSync(this.#held).join()).split("_");
+    const problem = `Another process${Number(pid) ? `, ${Number(pid)},` : ""} has been writing ${labelOf(this.#path)} for too long.`;
+    const remedy = `If it is suspended, resume or end it. If no other defseal is running, remove ${labelOf(this.#held)}.`;
+    return new DefsealError("file_busy", `${problem} ${remedy}`);
   }
 
   #evictDeadHolder(): void {

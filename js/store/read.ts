@@ -131,13 +131,18 @@ export function readRange(file: number, from: number, to: number): Buffer {
   return bytes.subarray(0, filled);
 }
 
+export const readStart = (path: string, length: number): Buffer => readPart(path, () => [0, length]);
+
 /** The last `length` bytes of a file, or all of it. */
-export function readEnd(path: string, length: number): Buffer {
+export const readEnd = (path: string, length: number): Buffer =>
+  readPart(path, (size) => [Math.max(0, size - length), size]);
+
+/** `range` is given the file's size. */
+export function readPart(path: string, range: (size: number) => [from: number, to: number]): Buffer {
   let file: number | undefined;
   try {
     file = openSync(path, "r");
-    const { size } = fstatSync(file);
-    return readRange(file, Math.max(0, size - length), size);
+    return readRange(file, ...range(fstatSync(file).size));
   } catch (error) {
     throw unreadable(path, error);
   } finally {
@@ -150,10 +155,11 @@ export function sizeOf(path: string): number {
   return path === "-" ? 0 : reading(path, () => statSync(path).size);
 }
 
-/** A file of any size, or standard input for `-`, opened when it is first read. */
-export async function* readChunks(path: string): AsyncGenerator<Buffer> {
+/** A file of any size, or standard input for `-`, opened when it is first read. Only `length` bytes of a file are read. */
+export async function* readChunks(path: string, length = Number.POSITIVE_INFINITY): AsyncGenerator<Buffer> {
+  if (length === 0) return;
   try {
-    yield* path === "-" ? process.stdin : createReadStream(path, { highWaterMark: 1 << 18 });
+    yield* path === "-" ? process.stdin : createReadStream(path, { highWaterMark: 1 << 18, end: length - 1 });
   } catch (error) {
     throw unreadable(path, error);
   }

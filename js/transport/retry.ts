@@ -43,7 +43,7 @@ export class Retries {
 }
 
 /** `Retry-After` is a number of seconds, or a date. */
-function askedMs(retryAfter = ""): number | undefined {
+export function askedMs(retryAfter = ""): number | undefined {
   const milliseconds = /^\d+(\.\d+)?$/.test(retryAfter)
     ? Number(retryAfter) * 1000
     : Date.parse(retryAfter) - Date.now();

@@ -11,6 +11,16 @@ pub trait Keeper {
     /// Writes an event (see [`LogWriter::record`](crate::chain::LogWriter::record)), and says whether it could.
     fn record(&mut self, event: &str) -> bool;
 
+    /// Whether the log's last write failed, on any connection.
+    fn log_has_failed(&self) -> bool {
+        false
+    }
+
+    /// Whether a record could be written now without a long wait for another process.
+    fn log_is_free(&mut self) -> bool {
+        true
+    }
+
     /// Writes drift events and syncs them to disk, and says whether it could.
     fn record_drifts(&mut self, drifts: &[Drift]) -> bool;
 

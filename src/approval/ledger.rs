@@ -332,6 +332,14 @@ impl Keeper for Ledger {
         self.attempt(|_, files| files.log(&[event], false))
     }
 
+    fn log_has_failed(&self) -> bool {
+        self.files.as_ref().and_then(|files| files.log.as_ref()).is_some_and(|log| log.borrow().has_failed())
+    }
+
+    fn log_is_free(&mut self) -> bool {
+        self.attempt(|_, files| files.log.as_ref().map_or(Ok(()), |log| log.borrow().check_free()))
+    }
+
     fn record_drifts(&mut self, drifts: &[Drift]) -> bool {
         self.attempt(|ledger, files| {
             let logged = &mut ledger.logged_drifts;

@@ -159,6 +159,11 @@ impl Home {
         Ok(lock)
     }
 
+    /// Saves, for `status`, why a server's gateway could not start.
+    pub fn note_trouble(&self, lock: &str, server: &str, trouble: &Trouble) -> Result<()> {
+        self.update_state(lock, server, |state| state.trouble = Some(trouble.clone()))
+    }
+
     /// Forgets what is pending, and the last trouble. That the pin has been used is never forgotten.
     pub fn clear(&self, lock: &str, server: &str) -> Result<()> {
         self.update_state(lock, server, |state| (state.pending, state.trouble) = (Vec::new(), None))

@@ -60,6 +60,7 @@ coded_enum! {
     Unauthorized "unauthorized" "Sign in with defseal login, or pass a token with --header."
     LoginFailed "login_failed" "Try again, or pass a token with --header."
     HttpError "http_error" "Check the URL, and the server's log."
+    ExportFailed "export_failed" "Check the collector. The next export goes on where this one stopped."
     InternalError "internal_error" "Please report this."
 
     AttestationUnavailable "attestation_unavailable" "Its operator must sign for it, such as with defseal attest."

@@ -48,8 +48,13 @@ pub trait GrowingFile {
     /// For messages.
     fn path(&self) -> String;
 
-    /// Runs `work` while no other process has its turn. The methods below are called only during a turn.
+    /// Runs `work` while no other process has its turn. All methods but the next are called only during a turn.
     fn take_turn(&self, work: &mut dyn FnMut()) -> Result<()>;
+
+    /// Fails, after a short wait, if another process has its turn and does not give it up. It takes no turn itself.
+    fn check_free(&self) -> Result<()> {
+        Ok(())
+    }
 
     /// Opens the file that is at the path now, or makes it.
     fn open(&self) -> Result<FileEnd>;
@@ -69,8 +74,8 @@ pub trait GrowingFile {
     /// Gives the file a name that sorts after those of all earlier ones.
     fn rotate(&self) -> Result<()>;
 
-    /// The ids of the rotated files.
-    fn rotated_ids(&self) -> Result<Vec<u64>>;
+    /// As [`GrowingFile::read`], from the rotated file with this id. `None` if there is none.
+    fn read_rotated(&self, file_id: u64, from: u64, to: u64) -> Result<Option<Vec<u8>>>;
 
     /// At most the last `length` bytes of the newest rotated file, or `None` if there is none.
     fn end_of_rotated(&self, length: u64) -> Result<Option<Vec<u8>>>;

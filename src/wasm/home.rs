@@ -117,6 +117,11 @@ impl Home {
         Ok(self.0.state(lock, server)?.pending_snapshot())
     }
 
+    #[wasm_bindgen(js_name = noteTrouble)]
+    pub fn note_trouble(&self, lock: &str, server: &str, trouble: Ts<approval::Trouble>) -> Result<()> {
+        self.0.note_trouble(lock, server, &from_js(&trouble)?)
+    }
+
     pub fn clear(&self, lock: &str, server: &str) -> Result<()> {
         self.0.clear(lock, server)
     }

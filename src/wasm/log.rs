@@ -1,16 +1,18 @@
 use std::cell::RefCell;
 use std::rc::Rc;
 
+use js_sys::Uint8Array;
 use serde::{Deserialize, Serialize};
 use tsify::{Ts, Tsify};
 use wasm_bindgen::prelude::*;
 
-use super::crossing::{from_js, to_js};
+use super::crossing::{caught, from_js, to_js};
+use super::fleet::Fleet;
 use super::seed;
 use super::store::{JsClock, JsGrowingFile};
 use crate::Result;
 use crate::keys::{self, HmacSecret, PrivateKey, PublicKey};
-use crate::log::{self, Addition, Author, Cadence, LogKey, LogVerdict, Moment};
+use crate::log::{self, Addition, Author, Cadence, KeyFiles, LogKey, Moment};
 
 #[derive(Serialize, Tsify)]
 #[serde(rename_all = "camelCase")]
@@ -20,10 +22,58 @@ pub struct KeyPair {
     id: String,
 }
 
+fn pair_of(key: &PrivateKey) -> Result<Ts<KeyPair>> {
+    to_js(&KeyPair { private_pem: key.to_pem(), public_pem: key.public().to_pem(), id: key.public().id() })
+}
+
 #[wasm_bindgen(js_name = generateKey)]
 pub fn generate_key(random: &[u8]) -> Result<Ts<KeyPair>> {
-    let key = PrivateKey::from_seed(seed(random));
-    to_js(&KeyPair { private_pem: key.to_pem(), public_pem: key.public().to_pem(), id: key.public().id() })
+    pair_of(&PrivateKey::from_seed(seed(random)))
+}
+
+#[wasm_bindgen(js_name = readKeyPair)]
+pub fn read_key_pair(private_key: &[u8]) -> Result<Ts<KeyPair>> {
+    pair_of(&PrivateKey::parse(private_key)?)
+}
+
+#[wasm_bindgen(typescript_custom_section)]
+const INTERFACE: &str = r#"
+/** `src/evidence/log/shared.rs` says what each method must do. A failure is thrown as a `DefsealError`. */
+export interface KeyFiles {
+    /** The private key, and then the public ones. */
+    read(): Uint8Array[];
+    prepare(privatePem: string): void;
+    install(): void;
+}
+"#;
+
+#[wasm_bindgen]
+extern "C" {
+    #[wasm_bindgen(typescript_type = "KeyFiles")]
+    pub type JsKeyFiles;
+
+    #[wasm_bindgen(method, catch)]
+    fn read(this: &JsKeyFiles) -> std::result::Result<Vec<Uint8Array>, JsValue>;
+    #[wasm_bindgen(method, catch)]
+    fn prepare(this: &JsKeyFiles, private_pem: &str) -> std::result::Result<(), JsValue>;
+    #[wasm_bindgen(method, catch)]
+    fn install(this: &JsKeyFiles) -> std::result::Result<(), JsValue>;
+}
+
+impl KeyFiles for JsKeyFiles {
+    fn read(&self) -> Result<(PrivateKey, Vec<PublicKey>)> {
+        let mut files = self.read().map_err(caught)?.into_iter().map(|file| file.to_vec());
+        let key = PrivateKey::parse(&files.next().unwrap_or_default())?;
+        Ok((key, files.map(|file| PublicKey::parse(&file)).collect::<Result<_>>()?))
+    }
+
+    fn prepare(&self, next: &PrivateKey) -> Result<()> {
+        self.prepare(&next.to_pem()).map_err(caught)
+    }
+
+    fn install(&self) -> Result<()> {
+        self.install().map_err(caught)
+    }
 }
 
 #[wasm_bindgen(js_name = lastRecord)]
@@ -62,8 +112,9 @@ impl Keyring {
         Ok(())
     }
 
-    pub fn verifier(&self, head: Option<Vec<u8>>) -> Result<LogVerifier> {
-        log::LogVerifier::new(self.0.clone(), head.as_deref()).map(LogVerifier)
+    pub fn fleet(&self, heads: Vec<Uint8Array>) -> Result<Fleet> {
+        let heads: Vec<Vec<u8>> = heads.iter().map(Uint8Array::to_vec).collect();
+        log::Fleet::new(self.0.clone(), &heads.iter().map(Vec::as_slice).collect::<Vec<_>>()).map(Fleet)
     }
 
     pub fn writer(&self, key: &[u8], setup: Ts<WriterSetup>, random: &[u8]) -> Result<LogWriter> {
@@ -82,25 +133,6 @@ impl Keyring {
 }
 
 #[wasm_bindgen]
-pub struct LogVerifier(log::LogVerifier);
-
-#[wasm_bindgen]
-impl LogVerifier {
-    pub fn push(&mut self, piece: &[u8]) -> bool {
-        self.0.push(piece)
-    }
-
-    #[wasm_bindgen(js_name = endFile)]
-    pub fn end_file(&mut self) {
-        self.0.end_file();
-    }
-
-    pub fn finish(&self) -> Result<Ts<LogVerdict>> {
-        to_js(&self.0.finish())
-    }
-}
-
-#[wasm_bindgen]
 pub struct LogWriter(log::LogWriter);
 
 #[wasm_bindgen]
@@ -111,8 +143,15 @@ impl LogWriter {
     }
 
     #[wasm_bindgen(js_name = intoFile)]
-    pub fn into_file(self, file: JsGrowingFile, clock: JsClock, rotate_at: f64) -> Result<SharedLog> {
-        let log = log::SharedLog::open(self.0, Rc::new(file), Rc::new(clock), rotate_at)?;
+    pub fn into_file(
+        self,
+        file: JsGrowingFile,
+        clock: JsClock,
+        rotate_at: f64,
+        keys: Option<JsKeyFiles>,
+    ) -> Result<SharedLog> {
+        let keys = keys.map(|keys| Rc::new(keys) as Rc<dyn KeyFiles>);
+        let log = log::SharedLog::open_with(self.0, Rc::new(file), Rc::new(clock), rotate_at, keys)?;
         Ok(SharedLog(Rc::new(log.into())))
     }
 }
@@ -129,6 +168,13 @@ impl SharedLog {
 
     pub fn add(&self, addition: Ts<Addition>, json: &[u8], sync: bool) -> Result<()> {
         self.0.borrow_mut().add(from_js(&addition)?, &[json], sync)
+    }
+
+    /// Returns the new key's id.
+    #[wasm_bindgen(js_name = rotateKey)]
+    pub fn rotate_key(&self, random: &[u8]) -> Result<String> {
+        let next = PrivateKey::from_seed(seed(random));
+        self.0.borrow_mut().rotate_key(&next).map(|()| next.public().id())
     }
 
     #[wasm_bindgen(js_name = millisecondsToCheckpoint)]

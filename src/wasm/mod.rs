@@ -7,6 +7,7 @@
 mod attest;
 mod crossing;
 mod digests;
+mod fleet;
 mod guard;
 mod home;
 mod http;

@@ -26,6 +26,7 @@ export interface GrowingFile {
     /** The id of the file that `open` last found. */
     readonly fileId: bigint;
     takeTurn(work: () => void): void;
+    checkFree(): void;
     /** Returns the size. */
     open(): number;
     read(from: number, to: number): Uint8Array;
@@ -33,7 +34,7 @@ export interface GrowingFile {
     sync(): void;
     writeBeside(suffix: string, bytes: Uint8Array): string;
     rotate(): void;
-    rotatedIds(): BigUint64Array;
+    readRotated(fileId: bigint, from: number, to: number): Uint8Array | undefined;
     endOfRotated(length: number): Uint8Array | undefined;
 }
 
@@ -82,8 +83,10 @@ extern "C" {
     fn write_beside(this: &JsGrowingFile, suffix: &str, bytes: &[u8]) -> Thrown<String>;
     #[wasm_bindgen(method, catch)]
     fn rotate(this: &JsGrowingFile) -> Thrown<()>;
-    #[wasm_bindgen(method, catch, js_name = rotatedIds)]
-    fn rotated_ids(this: &JsGrowingFile) -> Thrown<Vec<u64>>;
+    #[wasm_bindgen(method, catch, js_name = readRotated)]
+    fn read_rotated(this: &JsGrowingFile, file_id: u64, from: f64, to: f64) -> Thrown<Option<Vec<u8>>>;
+    #[wasm_bindgen(method, catch, js_name = checkFree)]
+    fn check_free(this: &JsGrowingFile) -> Thrown<()>;
     #[wasm_bindgen(method, catch, js_name = endOfRotated)]
     fn end_of_rotated(this: &JsGrowingFile, length: f64) -> Thrown<Option<Vec<u8>>>;
 
@@ -156,8 +159,12 @@ impl store::GrowingFile for JsGrowingFile {
         self.rotate().map_err(caught)
     }
 
-    fn rotated_ids(&self) -> Result<Vec<u64>> {
-        self.rotated_ids().map_err(caught)
+    fn check_free(&self) -> Result<()> {
+        self.check_free().map_err(caught)
+    }
+
+    fn read_rotated(&self, file_id: u64, from: u64, to: u64) -> Result<Option<Vec<u8>>> {
+        self.read_rotated(file_id, from as f64, to as f64).map_err(caught)
     }
 
     fn end_of_rotated(&self, length: u64) -> Result<Option<Vec<u8>>> {

@@ -151,8 +151,9 @@ impl GrowingFile for LogFile {
         Ok(())
     }
 
-    fn rotated_ids(&self) -> Result<Vec<u64>> {
-        Ok(self.rotated.borrow().iter().map(|(id, _)| *id).collect())
+    fn read_rotated(&self, file_id: u64, from: u64, to: u64) -> Result<Option<Vec<u8>>> {
+        let range = |bytes: &[u8]| bytes.iter().take(to as usize).skip(from as usize).copied().collect();
+        Ok(self.rotated.borrow().iter().find(|(id, _)| *id == file_id).map(|(_, bytes)| range(bytes)))
     }
 
     fn end_of_rotated(&self, length: u64) -> Result<Option<Vec<u8>>> {

@@ -87,8 +87,16 @@ class Record:
         extensions = self.members.get("extensions")
         return isinstance(extensions, dict) and "defseal" in extensions and self.binds_extensions()
 
+    def extension(self, method: str, name: str) -> Json:
+        """A member of the extensions, if this is a record of that method."""
+        extensions = self.members.get("extensions")
+        is_such = self.members.get("method") == method and self.has("extensionsDigest")
+        return extensions.get(name) if is_such and isinstance(extensions, dict) else None
+
     def has_unsigned_members(self) -> bool:
-        covered = {name.rstrip("!?") for name in SIGNED_MEMBERS[self.kind].split()} | {"attestation"}
+        names = SIGNED_MEMBERS[self.kind].split()
+        covered = {name.rstrip("!?") for name in names if not name.endswith("?") or self.has(name[:-1])}
+        covered.add("attestation")
         if self.claims_extensions():
             covered.add("extensions")
         return not covered.issuperset(self.members)

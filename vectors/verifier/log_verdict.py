@@ -81,8 +81,12 @@ class Checker:
     warnings: list[dict[str, Any]] = field(default_factory=list)
     counts: Counts = field(default_factory=Counts)
     has_warned_of_absent_extensions: bool = False
+    retired: list[bytes] = field(default_factory=list)
+    retired_in_file: list[bytes] = field(default_factory=list)
 
     def check_file(self, lines: list[Line], expected_link: str) -> None:
+        retired_earlier = list(self.retired)
+        self.retired_in_file = []
         problem_limit = len(self.problems) + MAX_PROBLEMS_PER_FILE
         for line in lines:
             if len(self.problems) >= problem_limit:
@@ -90,6 +94,10 @@ class Checker:
                 return
             self._check_line(line, expected_link, "start_missing" if line is lines[0] else "link_mismatch")
             expected_link = line.hash
+        self._check_retired_keys(lines, retired_earlier)
+        for line in lines:
+            if line.record and line.record.extension("defseal/recovery", "reason") == "records_lost":
+                self.warnings.append(line.finding("records_lost"))
         for line in lines:
             lacks_extensions = line.record and line.record.claims_extensions() and not line.record.has("extensions")
             if lacks_extensions and not self.has_warned_of_absent_extensions:
@@ -111,12 +119,32 @@ class Checker:
         if last.record and not ends_at_head and last.record.has_unsigned_members():
             self.warnings.append(last.finding("unsigned_members"))
 
+    def _keys_in_force(self) -> Keys:
+        if not self.retired_in_file:
+            return self.keys
+        return Keys([key for key in self.keys.public_keys if key not in self.retired_in_file], self.keys.secrets)
+
+    def _follow_handover(self, record: Record) -> None:
+        successor = record.extension("defseal/key_rotated", "newKey")
+        if isinstance(successor, str) and LINE_HASH.fullmatch(successor):
+            signers = [key for key in self.keys.public_keys if not record.signature_problem(Keys([key], []))]
+            self.retired += signers
+            self.retired_in_file += signers
+            self.keys = Keys([*self.keys.public_keys, bytes.fromhex(successor)], self.keys.secrets)
+
+    def _check_retired_keys(self, lines: list[Line], retired: list[bytes]) -> None:
+        keys = Keys(retired, [])
+        if retired and any(line.record and not line.record.signature_problem(keys) for line in lines):
+            self.problems.append(lines[0].finding("key_retired"))
+
     def _check_line(self, line: Line, expected_link: str, link_code: str) -> None:
         codes = [line.read_problem]
         if record := line.record:
-            codes.append(record.signature_problem(self.keys))
+            codes.append(record.signature_problem(self._keys_in_force()))
             if record.claims_extensions() and record.has("extensions") and not record.binds_extensions():
                 codes.append("extensions_mismatch")
+            if not any(codes):
+                self._follow_handover(record)
             if record.kind != "chain_break":
                 codes.append(None if record.link == expected_link else link_code)
             elif record.link == expected_link != GENESIS:

@@ -1,22 +1,15 @@
 import { once } from "node:events";
 import { DefsealError } from "../../core/errors.js";
 import { reveal } from "../../core/instance.js";
-import { ENTRY_KINDS, type TimelineEntry, timelineEntry } from "../../review/timeline.js";
-import { labelOf, readChunks } from "../../store/read.js";
-import { LineSplitter } from "../../transport/lines.js";
-import { escapeInvisible, paint, type Style, warn } from "../output.js";
-import { FINE } from "../status.js";
+import { type Filters, filterOf } from "../../logs/filter.js";
+import { bytesIn, type FoundLogs, findLogs } from "../log-files.js";
+import { type Entry, search } from "../log-search.js";
+import { describeLog, describeRemarks, type KeyFlags, type Verdicts, verifyFound } from "../log-verdict.js";
+import { clearProgress, count, escapeInvisible, note, paint, type Style, showBar, warn } from "../output.js";
+import { FINDING, FINE } from "../status.js";
 
-interface Flags {
-  server?: string;
-  tool?: string;
-  kind?: string[];
-  since?: string;
-  until?: string;
-  json?: boolean;
-}
+type Flags = Filters & KeyFlags & { json?: boolean };
 
-const UNITS_MS: Record<string, number> = { s: 1000, m: 60_000, h: 3_600_000, d: 86_400_000 };
 const STYLES: Record<string, Style> = {
   drift: "yellow",
   definitions: "yellow",
@@ -26,86 +19,79 @@ const STYLES: Record<string, Style> = {
   checkpoint: "dim",
 };
 
-export async function run(files: string[], flags: Flags): Promise<number> {
-  const wanted = filterOf(flags);
-  let shown = 0;
-  for (const file of await oldestFirst(files)) {
-    for await (const entries of entriesIn(file)) {
-      const lines = entries.filter(wanted).map((entry) => {
-        const separator = shown++ === 0 ? '{"entries":[\n' : ",\n";
-        return flags.json ? separator + escapeInvisible(JSON.stringify(entry)) : `${describe(entry)}\n`;
-      });
-      if (process.stdout.destroyed) return FINE;
-      if (!process.stdout.write(lines.join(""))) await once(process.stdout, "drain").catch(() => {});
-    }
+async function verifyIfAsked(found: FoundLogs, flags: Flags): Promise<Verdicts | undefined> {
+  if (!flags.key && !flags.hmacKey && !flags.head) return undefined;
+  const files = [...found.logs.flatMap((log) => log.files), ...found.exports];
+  if (files.some(({ size, start }) => size === 0 && start.length > 0))
+    throw new DefsealError("usage", "To verify a log and show it, it is read twice. Give a file, not a pipe.");
+  return verifyFound(found, flags);
+}
+
+export async function run(paths: string[], flags: Flags): Promise<number> {
+  // A mistyped filter should not cost a long verification first.
+  filterOf(flags);
+  const found = await findLogs(paths);
+  const verdicts = await verifyIfAsked(found, flags);
+  const isSound = (log: string): boolean => {
+    const isExported = found.exports.some(({ name }) => name === log);
+    return verdicts?.logs.every(({ path, ok, exported }) => ok || (isExported ? !exported : path !== log)) ?? false;
+  };
+  const sound = new Set(
+    [...found.logs.map(({ path }) => path), ...found.exports.map(({ name }) => name)].filter(isSound),
+  );
+
+  const total = bytesIn(found);
+  let [shown, read] = [0, 0];
+  const onRead = (bytes: number): void => {
+    read += bytes;
+    showBar("Searching", read, total);
+  };
+  for await (const entries of search(found, flags, onRead)) {
+    const lines = entries.map((entry) => {
+      const [separator, verified] = [shown++ === 0 ? '{"entries":[\n' : ",\n", sound.has(entry.log)];
+      if (flags.json) return separator + escapeInvisible(JSON.stringify({ ...entry, verified }));
+      return `${describe(entry, found.isFleet)}${verdicts && !verified ? paint("red", "  (does not verify)") : ""}\n`;
+    });
+    clearProgress();
+    if (process.stdout.destroyed) break;
+    if (!process.stdout.write(lines.join(""))) await once(process.stdout, "drain").catch(() => {});
   }
-  if (flags.json) process.stdout.write(shown === 0 ? '{"entries":[]}\n' : "\n]}\n");
-  else
-    warn(
-      "unverified",
-      `${shown === 0 ? "No record matches. " : ""}This shows what the file says; defseal log verify checks it.`,
+  clearProgress();
+
+  const ending = escapeInvisible(JSON.stringify({ verified: verdicts?.ok ?? false, logs: verdicts?.logs })).slice(1);
+  if (flags.json) process.stdout.write(`${shown === 0 ? '{"entries":[' : "\n"}],${ending}\n`);
+  else sayWhetherVerified(verdicts, shown === 0 ? "No record matches. " : "");
+  return verdicts?.ok === false ? FINDING : FINE;
+}
+
+function sayWhetherVerified(verdicts: Verdicts | undefined, preface: string): void {
+  if (!verdicts) {
+    warn("unverified", `${preface}This shows what the file says. To verify it as well, add --key.`);
+  } else if (verdicts.ok) {
+    note(
+      "verified",
+      `${preface}Every record of ${count(verdicts.logs.length, "log")} is verified. defseal log verify lists any warnings.`,
     );
-  return FINE;
-}
-
-async function* entriesIn(file: string): AsyncGenerator<TimelineEntry[]> {
-  const entries: TimelineEntry[] = [];
-  const splitter = new LineSplitter({
-    line: (bytes) => {
-      for (const line of bytes.toString().split("\r")) if (line.trim()) entries.push(timelineEntry(line));
-    },
-    overflow: () => warn("too_large", `A line of ${labelOf(file)} is longer than 64 MiB, and is not shown.`),
-  });
-  for await (const chunk of readChunks(file)) {
-    splitter.push(chunk);
-    yield entries.splice(0);
+  } else {
+    const failed = verdicts.logs.filter(({ ok }) => !ok).flatMap((log) => describeLog(log, true));
+    warn("unverified", [`${preface}Not all of this verifies:`, ...failed, ...describeRemarks(verdicts)].join("\n"));
   }
-  splitter.end();
-  yield entries;
 }
 
-async function oldestFirst(files: string[]): Promise<string[]> {
-  if (files.length === 1) return files;
-  const starts = new Map<string, string>();
-  for (const file of files.filter((name) => name !== "-")) {
-    for await (const [first] of entriesIn(file)) {
-      if (first) starts.set(file, first.timestamp);
-      if (first) break;
-    }
-  }
-  return files.toSorted((left, right) => ((starts.get(left) ?? "") < (starts.get(right) ?? "") ? -1 : 1));
-}
-
-function timeOf(flag: string, text: string): number {
-  const [, amount, unit = ""] = /^(\d+)([smhd])$/.exec(text) ?? [];
-  const time = amount
-    ? Date.now() - Number(amount) * (UNITS_MS[unit] ?? 0)
-    : Date.parse(/T[\d:.]+$/.test(text) ? `${text}Z` : text);
-  if (Number.isNaN(time) || !(amount || /^\d{4}-\d\d-\d\d(T|$)/.test(text))) {
-    throw new DefsealError(
-      "usage",
-      `${flag} is not a time. Write 2026-08-21, 2026-08-21T12:00Z, or an age such as 2h.`,
-    );
-  }
-  return time;
-}
-
-function filterOf({ server, tool, kind, since, until }: Flags): (entry: TimelineEntry) => boolean {
-  if (kind?.some((name) => !ENTRY_KINDS.includes(name)))
-    throw new DefsealError("usage", `--kind is one of ${ENTRY_KINDS.join(", ")}.`);
-  const [from, to] = [since && timeOf("--since", since), until && timeOf("--until", until)];
-  return (entry) =>
-    (server === undefined || entry.server === server) &&
-    (tool === undefined || entry.tool === tool) &&
-    (kind === undefined || kind.includes(entry.kind)) &&
-    (!from || Date.parse(entry.timestamp) >= from) &&
-    (!to || Date.parse(entry.timestamp) <= to);
-}
-
-function describe({ timestamp, kind, server, tool, summary }: TimelineEntry): string {
+function describe(
+  { timestamp, kind, server, tool, summary, machine, user, host, log }: Entry,
+  isFleet: boolean,
+): string {
   const [style, label] = [STYLES[kind], kind.padEnd(11)];
   const subject = reveal([server, tool].filter(Boolean).join("/"));
-  return [reveal(timestamp).padEnd(24), style ? paint(style, label) : label, subject, reveal(summary)]
+  const who = [[user, machine].filter(Boolean).join("@"), host, isFleet && log].filter(Boolean).join(", ");
+  return [
+    reveal(timestamp).padEnd(24),
+    style ? paint(style, label) : label,
+    subject,
+    reveal(summary),
+    who && paint("dim", `(${reveal(who)})`),
+  ]
     .filter(Boolean)
     .join("  ");
 }

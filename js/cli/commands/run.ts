@@ -1,13 +1,17 @@
 import { resolve } from "node:path";
 import { asTyped } from "../../config/project.js";
 import { launchOf, startOf } from "../../config/situation.js";
-import { DefsealError } from "../../core/errors.js";
+import { asDefsealError, DefsealError } from "../../core/errors.js";
+import type { Setup } from "../../core/generated.js";
+import { withHome } from "../../core/home.js";
+import { redact } from "../../core/secrets.js";
 import { connector } from "../../gateway/connect.js";
 import { FileLedger } from "../../gateway/file-ledger.js";
 import { LivePolicy } from "../../gateway/live-policy.js";
 import { openGatewayLog } from "../../gateway/log.js";
 import { guardMachine } from "../../gateway/machines.js";
 import { relayStdio } from "../../gateway/stdio/host.js";
+import { clock } from "../../store/clock.js";
 import { adoptHome } from "../../store/home.js";
 import { isInlineKey } from "../../store/key-file.js";
 import { labelOf } from "../../store/read.js";
@@ -23,6 +27,22 @@ function fromProject(flags: Flags, project: string | null): Flags {
   const inProject = (path: string): string => (isInlineKey(path) ? path : resolve(project, path));
   const { log, key, trust } = flags;
   return { ...flags, log: log && inProject(log), key: key && inProject(key), trust: trust?.map(inProject) };
+}
+
+/** A host shows little of why a server did not start, so `status` is told too. */
+function tellingStatus<T>({ lock, server, home: at }: Setup, work: () => T): T {
+  try {
+    return work();
+  } catch (error) {
+    const { code, message } = asDefsealError(error);
+    const trouble = { code, message: redact(message), time: clock.timestamp() };
+    try {
+      withHome((home) => home.noteTrouble(lock, server, trouble), { at });
+    } catch {
+      // The home cannot be written either, and the first error says more.
+    }
+    throw error;
+  }
 }
 
 export async function run(given: string, typed: Flags): Promise<number> {
@@ -45,7 +65,7 @@ export async function run(given: string, typed: Flags): Promise<number> {
 
   const binding = bindingFor(server, flags, target?.trust);
   const policy = await LivePolicy.open(setup.home);
-  const log = openGatewayLog(settings, setup.home, policy.requiresLog);
+  const log = tellingStatus(setup, () => openGatewayLog(settings, setup.home, policy.requiresLog));
   try {
     const start = startOf(setup, launchOf(server));
     const ledger = new FileLedger({ start, requirePin: flags.requirePin ?? false }, log, policy, notice);

@@ -1,5 +1,6 @@
 //! Checks many Ed25519 signatures at once, under the ZIP-215 rules, by which a batch and a single check always agree.
 
+use std::collections::BTreeSet;
 use std::ops::Range;
 
 use ed25519_zebra::{Signature, batch};
@@ -9,9 +10,6 @@ use rand_chacha::rand_core::SeedableRng;
 use super::PublicKey;
 use crate::base::hash::sha256;
 
-/// A batch is full at this many signatures. A larger one takes no less time for each signature.
-const FULL_COUNT: usize = 4096;
-const FULL_BYTES: usize = 4 << 20;
 /// A batch that fails is split into this many parts, which are checked again. Fewer signatures than this are checked
 /// one by one.
 const PARTS: usize = 16;
@@ -23,11 +21,12 @@ pub(crate) struct SignatureBatch<T> {
     entries: Vec<(Range<usize>, T)>,
     /// The key that verified last. A log changes keys rarely.
     likely_key: usize,
+    signers: BTreeSet<usize>,
 }
 
 impl<T: Copy> SignatureBatch<T> {
     pub fn new() -> Self {
-        Self { transcript: Vec::new(), entries: Vec::new(), likely_key: 0 }
+        Self { transcript: Vec::new(), entries: Vec::new(), likely_key: 0, signers: BTreeSet::new() }
     }
 
     pub fn push(&mut self, message: &[u8], signature: &[u8; 64], tag: T) {
@@ -37,17 +36,13 @@ impl<T: Copy> SignatureBatch<T> {
         self.entries.push((start..self.transcript.len(), tag));
     }
 
-    pub fn is_full(&self) -> bool {
-        self.entries.len() >= FULL_COUNT || self.transcript.len() >= FULL_BYTES
-    }
-
-    /// Empties the batch, and returns the tags of the messages that none of the keys signed.
-    pub fn drain_failures(&mut self, keys: &[PublicKey]) -> Vec<T> {
+    /// Empties the batch. Returns the tags of the messages that none of the keys signed, and the keys that signed any.
+    pub fn drain(&mut self, keys: &[PublicKey]) -> (Vec<T>, Vec<PublicKey>) {
         let entries = std::mem::take(&mut self.entries);
         let mut failures = Vec::new();
         self.sift(&entries, keys, &mut failures);
         self.transcript.clear();
-        failures
+        (failures, std::mem::take(&mut self.signers).into_iter().filter_map(|index| keys.get(index).copied()).collect())
     }
 
     fn signed(&self, place: &Range<usize>) -> Option<(Signature, &[u8])> {
@@ -76,7 +71,10 @@ impl<T: Copy> SignatureBatch<T> {
         let Some((signature, message)) = self.signed(place) else { return false };
         let in_turn = keys.iter().enumerate().cycle().skip(self.likely_key).take(keys.len());
         let found = in_turn.into_iter().find(|(_, key)| key.0.verify(&signature, message).is_ok());
-        found.map(|(index, _)| self.likely_key = index).is_some()
+        let Some((index, _)) = found else { return false };
+        self.likely_key = index;
+        self.signers.insert(index);
+        true
     }
 
     fn verify_all(&self, entries: &[(Range<usize>, T)], key: &PublicKey) -> bool {

@@ -90,6 +90,11 @@ impl HmacSecret {
         Hmac::new_from_slice(secret).ok().map(Self)
     }
 
+    /// Tells this secret from others, and gives nothing of it away.
+    pub(crate) fn fingerprint(&self) -> [u8; 32] {
+        self.sign(b"defseal key id")
+    }
+
     pub(crate) fn sign(&self, message: &[u8]) -> [u8; 32] {
         self.0.clone().chain_update(message).finalize().into_bytes().into()
     }

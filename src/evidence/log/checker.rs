@@ -1,14 +1,22 @@
 //! The checks that need only one line: its form, its extensions and its signature.
 
+use std::collections::BTreeSet;
+
 use super::record::{Record, RecordKind, extensions_digest};
 use super::verdict::Flaw;
 use crate::Code;
 use crate::base::hash::is_lower_hex;
 use crate::base::json::Writer;
-use crate::evidence::keys::{Keyring, SignatureBatch};
+use crate::evidence::keys::{Keyring, PublicKey, SignatureBatch};
 
 /// The member of `extensions` that marks a record as written by defseal. Its value is the version of the other members.
 pub(super) const OUR_MARK: &str = "defseal";
+/// Signatures are checked together after this many lines, or bytes. A larger batch takes no less time for each.
+const BATCH_LINES: usize = 4096;
+const BATCH_BYTES: usize = 4 << 20;
+
+/// A public key's bytes, or an HMAC secret's fingerprint.
+pub(super) type SignerId = [u8; 32];
 
 /// The state of the `extensions` of a line that passed its checks.
 #[derive(Clone, Copy, PartialEq)]
@@ -20,6 +28,18 @@ pub(super) enum Extensions {
     Ours,
 }
 
+impl Extensions {
+    /// As the record claims it, whether or not its digest holds.
+    pub fn of(record: &Record<'_>) -> Self {
+        match record.members.get("extensions") {
+            _ if record.kind != RecordKind::Call || record.get("extensionsDigest").is_none() => Self::None,
+            None => Self::Absent,
+            Some(given) if given.members_unchecked().is_ok_and(|members| members.get(OUR_MARK).is_some()) => Self::Ours,
+            Some(_) => Self::Foreign,
+        }
+    }
+}
+
 pub(super) fn read(line: &[u8]) -> Result<Record<'_>, Flaw> {
     Record::read(line).map_err(|fault| match fault.code() {
         Code::DuplicateKey => Flaw::DuplicateKey,
@@ -28,19 +48,35 @@ pub(super) fn read(line: &[u8]) -> Result<Record<'_>, Flaw> {
     })
 }
 
+/// The outcome of the signatures that were queued.
+pub(super) struct Settled {
+    pub bad_lines: Vec<u64>,
+    pub signers: BTreeSet<SignerId>,
+}
+
 pub(super) struct Checker {
-    keys: Keyring,
+    pub keys: Keyring,
     batch: SignatureBatch<u64>,
+    hmac_signers: BTreeSet<SignerId>,
+    /// The lines and bytes since the signatures were last settled.
+    unsettled: (usize, usize),
     scratch: Writer<'static>,
 }
 
 impl Checker {
     pub fn new(keys: Keyring) -> Self {
-        Self { keys, batch: SignatureBatch::new(), scratch: Writer::default() }
+        let (batch, scratch) = (SignatureBatch::new(), Writer::default());
+        Self { keys, batch, hmac_signers: BTreeSet::new(), unsettled: (0, 0), scratch }
+    }
+
+    pub fn trust(&mut self, key: PublicKey) {
+        if self.keys.public.iter().all(|known| known.to_bytes() != key.to_bytes()) {
+            self.keys.public.push(key);
+        }
     }
 
     /// Checks one line. An Ed25519 signature is not verified yet, but queued under `line` for a batch;
-    /// [`Checker::bad_signatures`] gives the result.
+    /// [`Checker::settle`] gives the result.
     pub fn check(&mut self, record: &Record<'_>, line: u64) -> Result<Extensions, Flaw> {
         let signature = record.get("attestation").filter(|text| text.text() != "\"\"").ok_or(Flaw::SignatureMissing)?;
         record.write_signing_bytes(&mut self.scratch).map_err(|_| Flaw::Unsignable)?;
@@ -51,14 +87,13 @@ impl Checker {
         } else {
             let tag =
                 hex::decode(&*digits).ok().filter(|_| is_lower_hex(&digits, 64)).ok_or(Flaw::SignatureMalformed)?;
-            if !self.keys.secrets.iter().any(|secret| secret.verifies(&self.scratch.bytes, &tag)) {
-                return Err(Flaw::SignatureInvalid);
-            }
+            let secret = self.keys.secrets.iter().find(|secret| secret.verifies(&self.scratch.bytes, &tag));
+            self.hmac_signers.insert(secret.ok_or(Flaw::SignatureInvalid)?.fingerprint());
         }
         self.check_extensions(record)
     }
 
-    fn check_extensions(&mut self, record: &Record<'_>) -> Result<Extensions, Flaw> {
+    pub fn check_extensions(&mut self, record: &Record<'_>) -> Result<Extensions, Flaw> {
         let (RecordKind::Call, Some(signed)) = (record.kind, record.get("extensionsDigest")) else {
             return Ok(Extensions::None);
         };
@@ -71,12 +106,24 @@ impl Checker {
         Ok(if extensions.get(OUR_MARK).is_some() { Extensions::Ours } else { Extensions::Foreign })
     }
 
-    pub fn is_full(&self) -> bool {
-        self.batch.is_full()
+    /// Counts a line, checked or not, and returns whether it is time to settle. So batches end at the same lines,
+    /// whoever did the checking.
+    pub fn count(&mut self, line: &[u8]) -> bool {
+        self.unsettled = (self.unsettled.0 + 1, self.unsettled.1 + line.len());
+        self.unsettled.0 >= BATCH_LINES || self.unsettled.1 >= BATCH_BYTES
     }
 
-    /// The lines queued so far whose signatures fail.
-    pub fn bad_signatures(&mut self) -> Vec<u64> {
-        self.batch.drain_failures(&self.keys.public)
+    /// Verifies the signatures that are queued. The `retired` keys no longer count.
+    pub fn settle(&mut self, retired: &BTreeSet<SignerId>) -> Settled {
+        self.unsettled = (0, 0);
+        let keys: Vec<_> = self.keys.public.iter().filter(|key| !retired.contains(&key.to_bytes())).copied().collect();
+        let (bad_lines, signers) = self.batch.drain(&keys);
+        let signers = signers.into_iter().map(PublicKey::to_bytes).chain(std::mem::take(&mut self.hmac_signers));
+        Settled { bad_lines, signers: signers.collect() }
+    }
+
+    /// Whether every queued signature holds.
+    pub fn all_signed(&mut self) -> bool {
+        self.settle(&BTreeSet::new()).bad_lines.is_empty()
     }
 }

@@ -18,7 +18,7 @@ const NO_DIGEST: &str = "0000000000000000000000000000000000000000000000000000000
 #[rustfmt::skip]
 const EVENTS: &[&str] = &[
     "start", "call", "drift", "approval", "refusal", "attestation", "recovery",
-    "pin", "approve", "deny", "unpin", "sign", "wrap", "unwrap",
+    "pin", "approve", "deny", "unpin", "sign", "wrap", "unwrap", "key_rotated",
 ];
 const EVENT: Shape = Open(&[
     required("event", OneOf(EVENTS)),

@@ -13,7 +13,7 @@ pub(super) fn is_line_end(byte: &u8) -> bool {
 }
 
 /// The lines of a whole text that are not blank.
-pub(super) fn records_in(text: &[u8]) -> impl DoubleEndedIterator<Item = &[u8]> {
+pub(super) fn records_in(text: &[u8]) -> impl DoubleEndedIterator<Item = &[u8]> + Clone {
     text.strip_prefix(BYTE_ORDER_MARK).unwrap_or(text).split(is_line_end).filter(|line| !is_blank(line))
 }
 
@@ -44,6 +44,10 @@ impl LineReader {
                 self.finish(each);
             }
         }
+    }
+
+    pub fn is_at_line_start(&self) -> bool {
+        self.unfinished.is_empty() && !self.too_long
     }
 
     /// The last line needs no ending.

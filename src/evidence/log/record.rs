@@ -170,10 +170,15 @@ impl<'a> Record<'a> {
     /// Whether the record has a member that its signature does not cover. Only the next line's link protects such a
     /// member.
     pub fn has_unsigned_members(&self) -> bool {
-        self.members.iter().any(|(name, _)| match name {
+        self.members.iter().any(|(name, value)| match name {
             "attestation" => false,
             "extensions" => self.kind != RecordKind::Call || self.get("extensionsDigest").is_none(),
-            _ => !self.kind.signed_members().iter().any(|(signed, _)| *signed == name),
+            // Where null is left out of the signed bytes, the signature does not show that it was written.
+            _ => !self
+                .kind
+                .signed_members()
+                .iter()
+                .any(|&(signed, how)| signed == name && (how != IfPresent || !value.is_null())),
         })
     }
 }

@@ -1,8 +1,10 @@
 //! Continues an existing log. If the end of the log does not verify, nothing is added to it.
 
+use std::collections::BTreeSet;
+
 use serde::Serialize;
 
-use super::checker::{self, Checker, Extensions};
+use super::checker::{self, Checker, Extensions, Settled};
 use super::lines::{is_blank, is_line_end, records_in};
 use super::record::{GENESIS, RecordKind};
 use super::verdict::Flaw;
@@ -81,30 +83,56 @@ impl LogWriter {
     /// Takes in the bytes that other writers have added since this one last wrote or resumed.
     pub fn follow(&mut self, added: &[u8]) -> Result<Ending> {
         let (whole, ending) = split_ending(added);
-        self.absorb(self.position.clone(), records_in(whole)).map(|is_unsealed| Ending { is_unsealed, ..ending })
+        self.absorb_from_peers(records_in(whole)).map(|is_unsealed| Ending { is_unsealed, ..ending })
+    }
+
+    /// Each writer verified the line before its own, and signed that line's hash. So if the last line is by our own
+    /// key and the links hold, no other signature needs checking. With many writers, that is most of the work.
+    fn absorb_from_peers<'l>(&mut self, lines: impl Iterator<Item = &'l [u8]> + Clone) -> Result<bool> {
+        let mut position = self.position.clone();
+        let mut last = None;
+        let follows = |line| {
+            let Ok(record) = checker::read(line) else { return false };
+            let is_plain = record.link().unwrap_or_default() == position.head && record.successor().is_none();
+            position.advance(&record, line);
+            last = Some(record);
+            is_plain
+        };
+        if lines.clone().all(follows) && last.is_some_and(|record| self.is_own_and_sealed(&record)) {
+            self.position = position;
+            return Ok(false);
+        }
+        self.absorb(self.position.clone(), lines)
     }
 
     /// Returns whether the last line has parts that its signature does not cover.
     fn absorb<'l>(&mut self, mut position: Position, lines: impl Iterator<Item = &'l [u8]>) -> Result<bool> {
         let mut checker = Checker::new(self.accepted.clone());
+        let mut retired = self.retired.clone();
         let settle = |checker: &mut Checker| {
-            checker.bad_signatures().first().map_or(Ok(()), |_| Err(unverified(Flaw::SignatureInvalid)))
+            let Settled { bad_lines, signers } = checker.settle(&BTreeSet::new());
+            if bad_lines.is_empty() { Ok(signers) } else { Err(unverified(Flaw::SignatureInvalid)) }
         };
         let mut is_unsealed = false;
         for line in lines {
             let record = checker::read(line).map_err(unverified)?;
+            let successor = record.successor();
+            if checker.count(line) || successor.is_some() {
+                settle(&mut checker)?;
+            }
             is_unsealed =
                 checker.check(&record, 0).map_err(unverified)? == Extensions::Absent || record.has_unsigned_members();
             if record.link().unwrap_or_default() != position.head {
                 return Err(unverified(Flaw::LinkMismatch));
             }
-            position.advance(&record, line);
-            if checker.is_full() {
-                settle(&mut checker)?;
+            if let Some(successor) = successor {
+                retired.extend(settle(&mut checker)?);
+                checker.trust(successor);
             }
+            position.advance(&record, line);
         }
         settle(&mut checker)?;
-        self.position = position;
+        (self.position, self.accepted, self.retired) = (position, checker.keys, retired);
         Ok(is_unsealed)
     }
 }

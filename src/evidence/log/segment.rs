@@ -1,11 +1,14 @@
 //! Checks one file of a log by itself. Checks that depend on earlier files are left to `verify.rs`, with the facts that
 //! they need.
 
-use super::checker::{self, Checker, Extensions};
+use std::collections::{BTreeMap, BTreeSet};
+
+use super::checker::{self, Checker, Extensions, SignerId};
 use super::lines::{BYTE_ORDER_MARK, is_blank};
 use super::record::{Record, RecordKind};
 use super::verdict::{Flaw, MAX_REMARKS};
 use crate::base::hash::sha256_hex;
+use crate::evidence::keys::PublicKey;
 
 /// A checkpoint or a break, and what lies between it and the one before.
 pub(super) struct Mark {
@@ -55,7 +58,12 @@ pub(super) struct Segment {
     pub marks: Vec<Mark>,
     pub records_after_marks: u64,
     pub ours: Option<bool>,
-    pub head_line: Option<u64>,
+    /// The line of each hash that was sought and found.
+    pub found: BTreeMap<String, u64>,
+    pub signers: BTreeSet<SignerId>,
+    /// The keys that have handed the log over in this file.
+    pub retired: BTreeSet<SignerId>,
+    pub lost_records_at: Vec<u64>,
     pub first_absent_extensions: Option<u64>,
     pub problems: Vec<(u64, Flaw)>,
 }
@@ -65,8 +73,9 @@ impl Segment {
         self.problems.len() >= MAX_REMARKS
     }
 
-    /// Takes one line. `heads` are the hashes that identify the head that the user kept.
-    pub fn add(&mut self, line: Option<&[u8]>, checker: &mut Checker, heads: &[String]) {
+    /// Takes one line, and notes it if its hash is `sought`. A line that `is_vouched` for has passed the checker's
+    /// tests elsewhere.
+    pub fn add(&mut self, line: Option<&[u8]>, checker: &mut Checker, sought: &BTreeSet<String>, is_vouched: bool) {
         if self.has_given_up() {
             return;
         }
@@ -77,30 +86,58 @@ impl Segment {
         }
         (self.ends_in_break, self.ends_unsigned) = (false, false);
         match line.ok_or(Flaw::LineTooLong).and_then(checker::read) {
-            Ok(record) => self.add_record(&record, checker),
+            Ok(record) => self.add_record(&record, checker, is_vouched),
             Err(flaw) => {
                 self.problems.push((self.lines, flaw));
                 self.records_after_marks += 1;
             }
         }
         let hash = sha256_hex(line.unwrap_or_default());
-        if heads.contains(&hash) {
-            self.head_line = Some(self.lines);
+        if sought.contains(&hash) {
+            self.found.insert(hash.clone(), self.lines);
         }
         (self.last_hash, self.last_line) = (Some(hash), self.lines);
         self.records += 1;
-        if checker.is_full() {
+        if checker.count(line.unwrap_or_default()) {
             self.settle_signatures(checker);
         }
     }
 
-    pub fn settle_signatures(&mut self, checker: &mut Checker) {
-        self.problems.extend(checker.bad_signatures().into_iter().map(|line| (line, Flaw::SignatureInvalid)));
+    /// Returns the keys that made those signatures.
+    pub fn settle_signatures(&mut self, checker: &mut Checker) -> BTreeSet<SignerId> {
+        let settled = checker.settle(&self.retired);
+        self.problems.extend(settled.bad_lines.into_iter().map(|line| (line, Flaw::SignatureInvalid)));
+        self.signers.extend(&settled.signers);
+        settled.signers
     }
 
-    fn add_record(&mut self, record: &Record<'_>, checker: &mut Checker) {
+    /// Its signature is verified at once and alone, since the lines after it need the outcome.
+    fn check_handover(
+        &mut self,
+        record: &Record<'_>,
+        checker: &mut Checker,
+        next: PublicKey,
+    ) -> Result<Extensions, Flaw> {
+        self.settle_signatures(checker);
+        let extensions = checker.check(record, self.lines)?;
+        if let Some(signer) = self.settle_signatures(checker).pop_first() {
+            self.retired.insert(signer);
+            checker.trust(next);
+        }
+        Ok(extensions)
+    }
+
+    fn add_record(&mut self, record: &Record<'_>, checker: &mut Checker, is_vouched: bool) {
         let line = self.lines;
-        match checker.check(record, line) {
+        if record.reports_lost_records() && self.lost_records_at.len() < MAX_REMARKS {
+            self.lost_records_at.push(line);
+        }
+        let outcome = match record.successor() {
+            Some(next) => self.check_handover(record, checker, next),
+            None if is_vouched => Ok(Extensions::of(record)),
+            None => checker.check(record, line),
+        };
+        match outcome {
             Err(flaw) => self.problems.push((line, flaw)),
             Ok(_) if record.kind != RecordKind::Call => {}
             Ok(extensions) => {

@@ -7,11 +7,12 @@ use serde::Deserialize;
 
 use super::resume::Ending;
 use super::writer::{LogWriter, Moment};
-use crate::Result;
 use crate::base::hash::sha256_hex;
 use crate::base::json::{Json, object};
 use crate::base::store::{FileEnd, GrowingFile, in_turn};
 use crate::base::time::Clock;
+use crate::evidence::keys::{PrivateKey, PublicKey};
+use crate::{Code, Error, Result};
 
 /// How much of the log's end is read at first. It holds a hundred ordinary records, the default interval between
 /// checkpoints, and so usually the last checkpoint.
@@ -37,11 +38,23 @@ pub enum Addition {
     ClosingCheckpoint,
 }
 
+/// The files of a log's Ed25519 key, which `key rotate` replaces while writers run.
+pub trait KeyFiles {
+    /// The private key as its file has it now, and the public keys that it has replaced.
+    fn read(&self) -> Result<(PrivateKey, Vec<PublicKey>)>;
+
+    /// Keeps the present key's public half, and saves the next key beside it, not yet in use.
+    fn prepare(&self, next: &PrivateKey) -> Result<()>;
+
+    /// Puts a prepared key in the present one's place. Without one, it does nothing.
+    fn install(&self) -> Result<()>;
+}
+
 /// Where this process left the file.
 #[derive(Clone)]
 struct Bookmark {
     end: FileEnd,
-    /// The last bytes that it wrote there. Empty if it has only read.
+    /// The bytes that the file then ended with.
     last_bytes: Vec<u8>,
 }
 
@@ -53,19 +66,64 @@ pub struct SharedLog {
     rotate_at: f64,
     /// `None` while the writer's position may not match the file, as after a failed write.
     bookmark: Option<Bookmark>,
+    key_files: Option<Rc<dyn KeyFiles>>,
+    has_failed: bool,
 }
 
 impl SharedLog {
     /// Starts a log, or carries on the one in the file. A file of `rotate_at` bytes is rotated before the next record.
     pub fn open(writer: LogWriter, file: Rc<dyn GrowingFile>, clock: Rc<dyn Clock>, rotate_at: f64) -> Result<Self> {
-        let mut log = Self { writer, file, clock, rotate_at, bookmark: None };
+        Self::open_with(writer, file, clock, rotate_at, None)
+    }
+
+    /// The same. With `key_files`, the log goes on when its key is replaced.
+    pub fn open_with(
+        mut writer: LogWriter,
+        file: Rc<dyn GrowingFile>,
+        clock: Rc<dyn Clock>,
+        rotate_at: f64,
+        key_files: Option<Rc<dyn KeyFiles>>,
+    ) -> Result<Self> {
+        if let Some((key, earlier)) = key_files.as_ref().map(|files| files.read()).transpose()? {
+            writer.use_key(key, earlier);
+        }
+        let mut log = Self { writer, file, clock, rotate_at, bookmark: None, key_files, has_failed: false };
         log.in_turn(|log| log.catch_up())?;
         Ok(log)
     }
 
+    /// Whether the last write failed, whichever connection it was for.
+    pub fn has_failed(&self) -> bool {
+        self.has_failed
+    }
+
+    /// See [`GrowingFile::check_free`].
+    pub fn check_free(&self) -> Result<()> {
+        self.file.check_free()
+    }
+
+    /// Has the present key name `next` as its successor, and puts that in its place.
+    pub fn rotate_key(&mut self, next: &PrivateKey) -> Result<()> {
+        self.in_turn(|log| {
+            let end = log.catch_up()?;
+            let handover = log.writer.handover_to(&next.public())?;
+            let files =
+                log.key_files.clone().ok_or_else(|| Error::new(Code::InvalidKey, "The log's key is in no file"))?;
+            // In this order, a crash at any point leaves either the old key in force, or the new one ready to install.
+            files.prepare(next)?;
+            let end = log.write(end, 0, Addition::Event, &[handover.as_bytes()])?;
+            log.file.sync()?;
+            files.install()?;
+            log.writer.use_key(next.clone(), Vec::new());
+            // A record by the new key stops any writer that does not understand the handover.
+            log.write(end, 0, Addition::Checkpoint, &[b""])?;
+            log.file.sync()
+        })
+    }
+
     /// Writes the lines for all of `items` together. A checkpoint takes one item, and ignores what it holds.
     pub fn add(&mut self, addition: Addition, items: &[&[u8]], sync: bool) -> Result<()> {
-        self.in_turn(|log| {
+        let outcome = self.in_turn(|log| {
             let mut end = log.catch_up()?;
             if end.size as f64 >= log.rotate_at && matches!(addition, Addition::Event | Addition::Record) {
                 log.file.rotate()?;
@@ -73,7 +131,10 @@ impl SharedLog {
             }
             log.write(end, 0, addition, items)?;
             if sync { log.file.sync() } else { Ok(()) }
-        })
+        });
+        // A checkpoint that is not due writes nothing, and so proves nothing.
+        self.has_failed = outcome.is_err() || (self.has_failed && addition == Addition::DueCheckpoint);
+        outcome
     }
 
     /// How long until a checkpoint is due, if no more is written.
@@ -127,8 +188,9 @@ impl SharedLog {
         }
 
         let lost_head = was_cut.then(|| self.writer.head().to_owned());
-        let ending = self.read_on(known_end, end)?;
-        self.bookmark = Some(Bookmark { end, last_bytes: Vec::new() });
+        let ending = self.read_on_under_any_key(known_end, end)?;
+        let last_bytes = self.file.read(end.size.saturating_sub(RECOGNISED_BYTES as u64), end.size)?;
+        self.bookmark = Some(Bookmark { end, last_bytes });
         if ending.needs_line_feed {
             end = self.write_bytes(end, 0, b"\n")?;
         }
@@ -141,7 +203,7 @@ impl SharedLog {
         if let Some(lost_head) = lost_head {
             end = self.write_recovery(end, 0, object! { "reason" => "records_lost", "lostHead" => lost_head })?;
         }
-        if end.size == 0 && !self.file.rotated_ids()?.is_empty() {
+        if end.size == 0 && self.file.end_of_rotated(1)?.is_some() {
             end = self.start_after_rotation(end)?;
         }
         Ok(end)
@@ -152,11 +214,34 @@ impl SharedLog {
         if known.size == 0 {
             return Ok(false);
         }
-        if known.file_id != end.file_id {
-            return Ok(!self.file.rotated_ids()?.contains(&known.file_id));
-        }
         let start = known.size.saturating_sub(last_bytes.len() as u64);
+        if known.file_id != end.file_id {
+            return Ok(self.file.read_rotated(known.file_id, start, known.size)?.as_ref() != Some(last_bytes));
+        }
         Ok(end.size < known.size || self.file.read(start, known.size)? != *last_bytes)
+    }
+
+    /// A signature that we do not know, or a handover, means that the key's file has changed since we read it.
+    fn read_on_under_any_key(&mut self, known_end: Option<FileEnd>, end: FileEnd) -> Result<Ending> {
+        // Reading moves the writer. If a later step fails, the next turn must start afresh.
+        let earlier = self.bookmark.take();
+        let mut outcome = self.read_on(known_end, end);
+        if let Some(files) = self.key_files.clone().filter(|_| outcome.is_err() || self.writer.has_retired_key()) {
+            // Whoever wrote the handover may have died before installing the key.
+            if self.writer.is_retired(&files.read()?.0) {
+                files.install()?;
+            }
+            let (key, earlier) = files.read()?;
+            self.writer.use_key(key, earlier);
+            outcome = outcome.or_else(|_| self.read_on(known_end, end));
+        }
+        if outcome.is_err() {
+            self.bookmark = earlier;
+        } else if self.writer.has_retired_key() {
+            let fault = Error::new(Code::LogUnverified, "The log has been handed over to another key");
+            return Err(fault.in_file(&self.file.path()));
+        }
+        outcome
     }
 
     /// Verifies what follows `known_end` if that is short, and otherwise everything since the last checkpoint.

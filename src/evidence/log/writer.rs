@@ -1,17 +1,21 @@
 //! Makes the signed lines of a log. The caller stores them, and keeps other writers out meanwhile.
 
 use std::borrow::Cow;
+use std::collections::BTreeSet;
 
 use rand_chacha::ChaCha20Rng;
 use rand_chacha::rand_core::{Rng, SeedableRng};
 
+use subtle::ConstantTimeEq;
+
+use super::checker::{Checker, Extensions, SignerId};
 use super::compact::write_compact;
-use super::event;
 use super::record::{GENESIS, Record, RecordKind, extensions_digest};
+use super::{event, handover};
 use crate::base::hash::sha256_hex;
 use crate::base::hidden::quote;
 use crate::base::json::{Json, MAX_BYTES, Raw, Writer, check_size};
-use crate::evidence::keys::{HmacSecret, Keyring, PrivateKey};
+use crate::evidence::keys::{HmacSecret, Keyring, PrivateKey, PublicKey};
 use crate::{Code, Error, Result};
 
 const CHECKPOINT: &str = concat!(
@@ -27,6 +31,16 @@ pub enum LogKey {
     Ed25519(PrivateKey),
     /// Anyone who can verify can also forge.
     Hmac(HmacSecret),
+}
+
+impl LogKey {
+    /// In hex.
+    fn sign(&self, message: &[u8]) -> String {
+        match self {
+            Self::Ed25519(key) => hex::encode(key.sign(message)),
+            Self::Hmac(secret) => hex::encode(secret.sign(message)),
+        }
+    }
 }
 
 /// When checkpoints are due. `None` turns a trigger off.
@@ -96,6 +110,8 @@ pub struct LogWriter {
     key: LogKey,
     /// The keys under which an existing log is accepted.
     pub(super) accepted: Keyring,
+    /// Those of them that have handed the log over to another.
+    pub(super) retired: BTreeSet<SignerId>,
     pub(super) position: Position,
     cadence: Cadence,
     names: Names,
@@ -116,6 +132,7 @@ impl LogWriter {
         Self {
             key,
             accepted: earlier_keys,
+            retired: BTreeSet::new(),
             position,
             cadence,
             names: Names::AsGiven,
@@ -123,6 +140,42 @@ impl LogWriter {
             ids,
             scratch: Writer::default(),
         }
+    }
+
+    /// Signs with another key from now on. The log may have records by it, and by `earlier`.
+    pub(super) fn use_key(&mut self, key: PrivateKey, earlier: Vec<PublicKey>) {
+        let mut checker = Checker::new(std::mem::take(&mut self.accepted));
+        earlier.into_iter().chain([key.public()]).for_each(|key| checker.trust(key));
+        (self.accepted, self.key) = (checker.keys, LogKey::Ed25519(key));
+    }
+
+    pub(super) fn is_retired(&self, key: &PrivateKey) -> bool {
+        self.retired.contains(&key.public().to_bytes())
+    }
+
+    pub(super) fn has_retired_key(&self) -> bool {
+        !self.retired.is_empty() && matches!(&self.key, LogKey::Ed25519(key) if self.is_retired(key))
+    }
+
+    /// The event with which this writer's key names its successor.
+    pub(super) fn handover_to(&self, next: &PublicKey) -> Result<String> {
+        let LogKey::Ed25519(key) = &self.key else {
+            let fault = Error::new(Code::InvalidKey, "An HMAC secret cannot hand a log over");
+            return Err(fault.remedied("Move the log aside, and start another under the new secret."));
+        };
+        Ok(handover::event(&key.public(), next).canonical())
+    }
+
+    /// Whether we would have signed all of this record just so. Signing is deterministic, and faster than verifying.
+    pub(super) fn is_own_and_sealed(&mut self, record: &Record<'_>) -> bool {
+        let extensions = Checker::new(Keyring::default()).check_extensions(record);
+        let Some(given) = record.text("attestation").filter(|_| record.write_signing_bytes(&mut self.scratch).is_ok())
+        else {
+            return false;
+        };
+        bool::from(self.key.sign(&self.scratch.bytes).as_bytes().ct_eq(given.as_bytes()))
+            && extensions.is_ok_and(|extensions| extensions != Extensions::Absent)
+            && !record.has_unsigned_members()
     }
 
     /// From now on every event names this author. With `None`, no event names a machine, a user or a host.
@@ -141,7 +194,7 @@ impl LogWriter {
         let key_id = || match &self.key {
             LogKey::Ed25519(key) => key.public().id(),
             LogKey::Hmac(secret) => {
-                format!("hmac:{}", hex::encode(secret.sign(b"defseal key id").first_chunk::<8>().unwrap_or(&[0; 8])))
+                format!("hmac:{}", hex::encode(secret.fingerprint().first_chunk::<8>().unwrap_or(&[0; 8])))
             }
         };
         let mut event = Json::parse(event)?;
@@ -222,10 +275,7 @@ impl LogWriter {
         let unsigned = unsigned.into_text();
         let record = Record::read(unsigned.as_bytes())?;
         record.write_signing_bytes(&mut self.scratch)?;
-        let signature = match &self.key {
-            LogKey::Ed25519(key) => hex::encode(key.sign(&self.scratch.bytes)),
-            LogKey::Hmac(secret) => hex::encode(secret.sign(&self.scratch.bytes)),
-        };
+        let signature = self.key.sign(&self.scratch.bytes);
         let members = escape_line_separators(unsigned.strip_suffix('}').unwrap_or_default());
         let line = format!(r#"{members},"attestation":"{signature}"}}"#);
         check_size(line.as_bytes(), MAX_BYTES)?;

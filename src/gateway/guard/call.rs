@@ -72,7 +72,9 @@ impl Guard {
     /// A call must not run if its result could not be logged, and would only be withheld.
     fn require_writable_log(&mut self, turn: &mut Turn<'_>) -> Result<(), Refusal> {
         let recovery = || object! { "event" => "recovery", "reason" => "log_was_unwritable" };
-        Refusal::LogUnavailable.unless(!self.log_failed || self.record(turn, recovery()))
+        Refusal::LogUnavailable.unless(turn.keeper.log_is_free())?;
+        let has_failed = self.log_failed || turn.keeper.log_has_failed();
+        Refusal::LogUnavailable.unless(!has_failed || self.record(turn, recovery()))
     }
 
     /// Returns the digest that the call would run under, if it is known.

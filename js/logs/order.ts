@@ -1,0 +1,13 @@
+// What the start of a file tells: whether a collector wrote it, and where it comes among a log's files.
+import { core } from "../core/instance.js";
+
+export const START_BYTES = 512;
+
+export const isExport = (start: Uint8Array): boolean => core((wasm) => wasm.isOtlp(start.subarray(0, START_BYTES)));
+
+/** A key counts from its handover on, so a verifier must meet that first. The links still decide the true order. */
+export function oldestFirst<File extends { name: string; start: Uint8Array }>(files: File[]): File[] {
+  const rank = ({ name, start }: File): string =>
+    `${/"timestamp": ?"(.*?)"/.exec(new TextDecoder().decode(start.subarray(0, START_BYTES)))?.[1] ?? ""} ${name}`;
+  return files.toSorted((left, right) => (rank(left) < rank(right) ? -1 : 1));
+}
