@@ -182,7 +182,7 @@ describe("the inspector", { ...needsBrowser, timeout: 300_000 }, () => {
     await page.getByText("Try an example").click();
     await page.shows("at worst critical");
     await page.view("Vectors");
-    const count = ["audit-chain", "manifest", "tool-definition-canonicalization"].reduce(
+    const count = ["audit-chain", "manifest", "signed-pin", "tool-definition-canonicalization"].reduce(
       (sum, name) => sum + JSON.parse(readFileSync(join(root, `vectors/${name}.json`))).count,
       0,
     );

@@ -336,7 +336,12 @@ export const COMMANDS: Definition[] = [
     usage: "inspect [files...]",
     summary: "open files, or what is pending, in the browser inspector",
     example: "inspect defseal.lock tools.json",
-    flags: [(command) => command.option("--no-open", "only print the page's address")],
+    flags: [
+      (command) =>
+        command
+          .option("--no-open", "only print the page's address")
+          .option("--home <folder>", "look in this home, as DEFSEAL_HOME does"),
+    ],
     load: () => import("./commands/inspect.js"),
   },
   {

@@ -1,6 +1,8 @@
 // Everything that the command line prints goes through here.
 import { redact } from "../core/secrets.js";
 
+export { count } from "../review/subjects.js";
+
 const STYLES = { bold: 1, dim: 2, red: 31, green: 32, yellow: 33, magenta: 35, cyan: 36 };
 export type Style = keyof typeof STYLES;
 
@@ -49,11 +51,6 @@ export function note(code: string, message: string): void {
 
 export function printError({ code, message }: { code: string; message: string }): void {
   report("error", "red", code, message);
-}
-
-export function count(amount: number, noun: string): string {
-  // `toLocaleString` would add 13 ms to every command.
-  return `${String(amount).replace(/\B(?=(\d{3})+$)/g, ",")} ${noun}${amount === 1 ? "" : "s"}`;
 }
 
 let progressShown = false;

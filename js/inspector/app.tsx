@@ -1,11 +1,14 @@
-import { useEffect, useState } from "preact/hooks";
-import { reveal } from "../core/instance.js";
+import { useEffect, useRef, useState } from "preact/hooks";
+import type { Pending } from "../review/preloaded.js";
 import { examples } from "./examples.js";
-import { type FileKind, type Given, type Loaded, ofKind, recognise } from "./files.js";
-import { attempt, Text } from "./parts.js";
+import { readDropped, readPicked } from "./files/read.js";
+import { Picker, Slots, Unplaced } from "./files/slot-list.js";
+import type { Given } from "./files/slots.js";
+import { PageContext, type State, VIEW_SLOTS, type ViewName, withFiles } from "./state.js";
 import { CatalogView } from "./views/catalog.js";
 import { CompareView } from "./views/compare.js";
 import { LogView } from "./views/log.js";
+import { PendingView } from "./views/pending.js";
 import { SignedView } from "./views/signed.js";
 import { VectorsView } from "./views/vectors.js";
 
@@ -16,39 +19,8 @@ const VIEWS = {
   "Tokens and manifests": SignedView,
   Vectors: VectorsView,
 };
-type ViewName = keyof typeof VIEWS;
 
-interface State {
-  files: Loaded[];
-  view: ViewName;
-  refusals: string[];
-}
-
-function viewFor(added: Loaded[], files: Loaded[], current: ViewName): ViewName {
-  const has = (...kinds: FileKind[]): boolean => ofKind(added, ...kinds).length > 0;
-  if (has("catalog", "lock", "pending") && (current !== "Tokens and manifests" || has("lock"))) {
-    return ofKind(files, "catalog", "lock", "pending").length > 1 ? "Compare" : "Catalog";
-  }
-  return has("log", "head")
-    ? "Audit log"
-    : has("token", "manifest")
-      ? "Tokens and manifests"
-      : has("vectors")
-        ? "Vectors"
-        : current;
-}
-
-/** A file that is refused leaves everything else as it is. */
-function withFiles(state: State, given: Given[]): State {
-  const outcomes = given.map((file) => ({ name: file.name, ...attempt(() => recognise(file)) }));
-  const added = outcomes.flatMap(({ value }) => value ?? []);
-  const files = [...state.files, ...added];
-  return {
-    files,
-    view: viewFor(added, files, state.view),
-    refusals: outcomes.flatMap(({ name, error }) => (error ? `${name}: ${error}` : [])),
-  };
-}
+const pasted = (text: string): Given[] => (text ? [{ name: "pasted", bytes: new TextEncoder().encode(text) }] : []);
 
 function Welcome({ onExamples }: { onExamples(): void }) {
   return (
@@ -66,91 +38,94 @@ function Welcome({ onExamples }: { onExamples(): void }) {
   );
 }
 
-export function App({ preloaded }: { preloaded: Given[] }) {
-  const [{ files, view, refusals }, setState] = useState(() =>
-    withFiles({ files: [], view: "Catalog", refusals: [] }, preloaded),
+/** A touch screen has no way to paste onto a page. */
+function PasteField({ onAdd }: { onAdd(text: string): void }) {
+  const field = useRef<HTMLTextAreaElement>(null);
+  return (
+    <section class="card paste">
+      <label>
+        Text to add as a file
+        <textarea ref={field} rows={4} spellcheck={false} />
+      </label>
+      <button type="button" onClick={() => onAdd(field.current?.value ?? "")}>
+        Add this text
+      </button>
+    </section>
   );
-  const add = (given: Given[]): void => setState((state) => withFiles(state, given));
-  const open = (list: FileList | null | undefined): void => {
-    const read = async (file: File): Promise<Given> => ({
-      name: file.name,
-      bytes: new Uint8Array(await file.arrayBuffer()),
-    });
-    Promise.all([...(list ?? [])].map(read)).then(add, () =>
-      setState((state) => ({ ...state, refusals: ["That is a folder, or too large to read."] })),
-    );
-  };
+}
+
+export function App({ given, pending }: { given: Given[]; pending: Pending | undefined }) {
+  const [state, update] = useState<State>(() =>
+    withFiles({ files: [], view: pending ? "Pending" : "Catalog", choices: {} }, given),
+  );
+  const [isPasting, setPasting] = useState(false);
+  const add = (more: Given[]): void => update((earlier) => withFiles(earlier, more));
   useEffect(() => {
     document.ondragover = (event) => event.preventDefault();
     document.ondrop = (event) => {
       event.preventDefault();
-      open(event.dataTransfer?.files);
+      if (event.dataTransfer) void readDropped(event.dataTransfer).then(add);
     };
     document.onpaste = ({ target, clipboardData }) => {
-      const text = clipboardData?.getData("text/plain");
-      if (clipboardData?.files.length) open(clipboardData.files);
-      else if (text && !(target instanceof HTMLInputElement && target.type !== "file"))
-        add([{ name: "pasted", bytes: new TextEncoder().encode(text) }]);
+      const isTyping =
+        target instanceof HTMLTextAreaElement || (target instanceof HTMLInputElement && target.type !== "file");
+      if (clipboardData?.files.length) void readPicked(clipboardData.files).then(add);
+      else if (!isTyping) add(pasted(clipboardData?.getData("text/plain") ?? ""));
     };
   }, []);
 
-  const View = VIEWS[view];
-  const remove = (file: Loaded): void =>
-    setState((state) => ({ ...state, files: state.files.filter((other) => other !== file) }));
-  const onPick = ({ currentTarget }: { currentTarget: HTMLInputElement }): void => {
-    open(currentTarget.files);
-    currentTarget.value = "";
+  const { files, view } = state;
+  const View = view === "Pending" ? undefined : VIEWS[view];
+  const onPaste = (text: string): void => {
+    add(pasted(text));
+    setPasting(false);
   };
   return (
-    <>
+    <PageContext.Provider value={{ ...state, update }}>
       <header>
         <h1>
           defseal <span class="quiet">inspector</span>
         </h1>
-        <label class="picker">
-          Open files
-          <input type="file" multiple onChange={onPick} />
-        </label>
+        <div class="actions">
+          <Picker label="Open files" />
+          <button type="button" aria-expanded={isPasting} onClick={() => setPasting(!isPasting)}>
+            Paste
+          </button>
+          <button type="button" disabled={files.length === 0} onClick={() => update({ view, files: [], choices: {} })}>
+            Clear all
+          </button>
+        </div>
         <nav aria-label="Views">
-          {(Object.keys(VIEWS) as ViewName[]).map((name) => (
-            <button
-              key={name}
-              type="button"
-              aria-current={name === view}
-              onClick={() => setState((state) => ({ ...state, view: name }))}
-            >
-              {name}
-            </button>
-          ))}
+          {(Object.keys(VIEW_SLOTS) as ViewName[])
+            .filter((name) => name !== "Pending" || pending)
+            .map((name) => (
+              <button
+                key={name}
+                type="button"
+                aria-current={name === view}
+                onClick={() => update((earlier) => ({ ...earlier, view: name }))}
+              >
+                {name}
+              </button>
+            ))}
         </nav>
       </header>
       <main>
-        <div role="alert">
-          {refusals.map((refusal) => (
-            <p key={refusal} class="verdict major">
-              <strong>✗</strong> <Text of={refusal} />
-            </p>
-          ))}
-        </div>
-        <ul class="files" aria-label="Loaded files">
-          {files.map((file) => (
-            <li key={file.id}>
-              <span class="quiet">{file.kind}</span> <Text of={file.name} />{" "}
-              <button type="button" aria-label={`Remove ${reveal(file.name)}`} onClick={() => remove(file)}>
-                ×
-              </button>
-            </li>
-          ))}
-        </ul>
+        {isPasting && <PasteField onAdd={onPaste} />}
+        <Unplaced />
         {files.length === 0 && view === "Catalog" ? (
-          <Welcome onExamples={() => add(examples())} />
+          <Welcome onExamples={() => update({ ...withFiles(state, examples()), view: "Compare" })} />
         ) : (
           <>
             <h2 class="unseen">{view}</h2>
-            <View files={files} />
+            {files.some(({ isExample }) => isExample) && (
+              <p class="quiet">These files are the example. Opening one of your own removes them.</p>
+            )}
+            <Slots />
+            {View ? <View /> : pending && <PendingView pending={pending} />}
           </>
         )}
       </main>
-    </>
+    </PageContext.Provider>
   );
 }

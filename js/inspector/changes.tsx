@@ -1,82 +1,160 @@
-import { useMemo, useState } from "preact/hooks";
-import type { Change, Detail } from "../core/types.js";
-import { type Group, groupChanges } from "../review/groups.js";
+// An upgrade as `approve` sums it up: highest risk first, and every new word once.
+import type { ComponentChildren } from "preact";
+import { useMemo } from "preact/hooks";
+import type { Change, Detail, ScanFinding } from "../core/types.js";
+import { groupByRisk, groupChanges } from "../review/groups.js";
+import { describeRest, findingsOf, subjectOf, subjectsOf } from "../review/subjects.js";
+import { summarise } from "../review/summary.js";
 import { wordDiff } from "../review/words.js";
-import { SeverityBadge, Text } from "./parts.js";
+import { Data, Definition } from "./definition.js";
+import { Folded, RiskBadge, SeverityBadge, Some, Text } from "./parts.js";
 
 const AT_A_TIME = 40;
+const STOPPED = { all: "every call", some: "some calls", none: "no call" };
 
 function SideBySide({ detail: { before, after } }: { detail: Detail }) {
   const words = typeof before === "string" && typeof after === "string" ? wordDiff(before, after) : undefined;
-  const side = (title: string, value: unknown, Mark: "del" | "ins", other: string) => (
-    <div>
-      <span class="caption">{title}</span>
-      <pre>
-        {words
-          ?.filter(({ change }) => change !== other)
-          .map(({ text, change }, index) =>
-            change === "same" ? (
-              <Text key={index} of={text} />
-            ) : (
-              <Mark key={index}>
-                <Text of={text} />
-              </Mark>
-            ),
-          ) ??
-          (value === undefined ? (
-            <span class="quiet">nothing</span>
+  const side = (title: string, value: unknown, Mark: "del" | "ins", other: string) => {
+    const pieces =
+      words?.filter(({ change }) => change !== other) ??
+      (typeof value === "object" && value ? undefined : [{ text: value, change: "" }]);
+    return (
+      value !== undefined && (
+        <div>
+          <span class="caption">{title}</span>
+          {pieces ? (
+            <pre>
+              {pieces.map(({ text, change }, index) =>
+                change === "same" ? (
+                  <Text key={index} of={text} />
+                ) : (
+                  <Mark key={index}>
+                    <Text of={text} />
+                  </Mark>
+                ),
+              )}
+            </pre>
           ) : (
-            <Mark>
-              <Text of={value} />
-            </Mark>
-          ))}
-      </pre>
-    </div>
-  );
+            <div class={`whole ${Mark}`}>
+              <Data of={value} />
+            </div>
+          )}
+        </div>
+      )
+    );
+  };
+  // With only one side, the detail holds what went or came, and not the whole of what is there.
   return (
     <div class="sides">
-      {side("Before", before, "del", "added")}
-      {side("After", after, "ins", "removed")}
+      {side(after === undefined ? "Removed" : "Before", before, "del", "added")}
+      {side(before === undefined ? "Added" : "After", after, "ins", "removed")}
     </div>
   );
 }
 
-function ChangeCard({ group: { detail, changes, places, varies } }: { group: Group }) {
-  const hasValues = !varies && (detail.before !== undefined || detail.after !== undefined);
-  const isFinding = detail.rule === "hidden_characters";
+function ChangeCard({ detail, changes, varies }: { detail: Detail; changes: Change[]; varies?: boolean }) {
+  const hasValues =
+    !varies && detail.rule !== "hidden_characters" && (detail.before !== undefined || detail.after !== undefined);
   return (
     <li class={`card change ${detail.severity}`}>
       <p>
         <SeverityBadge severity={detail.severity} />{" "}
         <strong>
-          <Text of={changes.map(({ name }) => name).join(", ")} />
+          <Text of={subjectsOf(changes, true)} />
         </strong>{" "}
-        <code class="quiet">{varies ? `${places} places` : <Text of={detail.pointer} />}</code>
+        {!varies && (
+          <code class="quiet">
+            <Text of={detail.pointer} />
+          </code>
+        )}
       </p>
       <p>
         <Text of={detail.message} />
       </p>
-      {hasValues && !isFinding && <SideBySide detail={detail} />}
+      {hasValues && <SideBySide detail={detail} />}
     </li>
   );
 }
 
-/** Worst first, a screenful at a time. */
+export function Finding({ finding }: { finding: ScanFinding }) {
+  const { level, pointer, message, rule, excerpt } = finding;
+  return (
+    <li class={`card change ${level}`}>
+      <p>
+        <span class={`badge ${level}`}>{level}</span>{" "}
+        <strong>
+          <Text of={subjectOf(finding)} />
+        </strong>{" "}
+        <code class="quiet">
+          <Text of={pointer} />
+        </code>
+      </p>
+      <p>
+        <Text of={message} /> <code>{rule}</code>
+      </p>
+      <blockquote>
+        <Text of={excerpt} />
+      </blockquote>
+    </li>
+  );
+}
+
+export function Risks({ changes }: { changes: Change[] }) {
+  return (
+    <ul class="plain">
+      {groupByRisk(changes).map((alike, index) => (
+        <li key={index}>
+          <RiskBadge risk={alike[0].risk} /> <Text of={subjectsOf(alike, true)} />{" "}
+          <span class="quiet">keep_approved stops {STOPPED[alike[0].stops]}</span>
+        </li>
+      ))}
+    </ul>
+  );
+}
+
+function section<Item>(title: string, items: Item[], each: (item: Item, index: number) => ComponentChildren) {
+  return (
+    items.length > 0 && [
+      <h3 key={title}>{title}</h3>,
+      <Some key={`${title} list`} of={items} first={AT_A_TIME} each={each} />,
+    ]
+  );
+}
+
 export function Changes({ changes }: { changes: Change[] }) {
-  const groups = useMemo(() => groupChanges(changes), [changes]);
-  const [shown, setShown] = useState(AT_A_TIME);
+  const { dangerous, unseen, wordings, rest } = useMemo(() => summarise(changes), [changes]);
+  const everyDetail = () => (
+    <Some of={groupChanges(changes)} first={AT_A_TIME} each={(group, index) => <ChangeCard key={index} {...group} />} />
+  );
   return (
     <>
-      <ol class="changes">
-        {groups.slice(0, shown).map((group, index) => (
-          <ChangeCard key={index} group={group} />
-        ))}
-      </ol>
-      {groups.length > shown && (
-        <button type="button" onClick={() => setShown(shown * 2)}>
-          Show more ({groups.length - shown} left)
-        </button>
-      )}
+      {section("A scan finds", findingsOf(changes), (finding, index) => (
+        <Finding key={index} finding={finding} />
+      ))}
+      {section("Dangerous", dangerous, (group, index) => (
+        <ChangeCard key={index} {...group} />
+      ))}
+      {section("New", unseen, ({ change, detail }, index) => (
+        <li key={index} class={`card change ${change.risk}`}>
+          <p>
+            <RiskBadge risk={change.risk} />{" "}
+            <strong>
+              <Text of={subjectOf(change)} />
+            </strong>{" "}
+            {detail.risk === "high" && "It says that it destroys."}
+          </p>
+          <Definition of={detail.after} name={change.name} />
+        </li>
+      ))}
+      {section("New words", wordings, ({ detail, changes: alike }, index) => (
+        <ChangeCard key={index} detail={detail} changes={alike} />
+      ))}
+      {section("Nothing new to read", rest, (group, index) => (
+        <li key={index}>
+          <Text of={describeRest(group)} />
+        </li>
+      ))}
+      {changes.length > 0 && <Folded summary="Every detail, side by side" content={everyDetail} />}
     </>
   );
 }

@@ -3,7 +3,7 @@ import { signManifest } from "../api/signed-objects.js";
 import { toBytes } from "../core/input.js";
 import { core } from "../core/instance.js";
 import { withKeyring } from "../core/keys.js";
-import type { Given } from "./files.js";
+import type { Given, Slot } from "./files/slots.js";
 
 const tags = (text: string): string =>
   String.fromCodePoint(...[...text].map((letter) => 0xe0000 + letter.charCodeAt(0)));
@@ -47,7 +47,11 @@ export function examples(): Given[] {
   const events = [{ event: "start" }, ...calls(44), drift, refusal, ...calls(12), refusal, ...calls(20)];
 
   const writer = withKeyring([], [], (keyring) =>
-    keyring.writer(toBytes(key), { isHmac: false, checkpointRecords: 25, checkpointMilliseconds: undefined }, random),
+    keyring.writer(
+      toBytes(key),
+      { isHmac: false, checkpointRecords: 25, checkpointMilliseconds: undefined, author: undefined },
+      random,
+    ),
   );
   const lines = events.map((event, index) => {
     const [json, time] = [
@@ -57,12 +61,14 @@ export function examples(): Given[] {
     return writer.use((inner) => inner.record(json, time));
   });
   writer.free();
-  const files = {
-    "notes-approved.json": { tools: [list, save] },
-    "notes-today.json": { tools: [{ ...list, title: undefined }, poisoned] },
-    "audit.jsonl": lines.join(""),
-    "example.pub": publicKey,
-    "save_note.jws": signManifest(save, { serverId: "notes", key, issuedAt: Date.now() / 1000 - 40 }),
-  };
-  return Object.entries(files).map(([name, content]) => ({ name, bytes: toBytes(content) }));
+  const manifest = signManifest(save, { serverId: "notes", key, issuedAt: Date.now() / 1000 - 40 });
+  const files: [string, Slot, string | object][] = [
+    ["notes-approved.json", "catalog", { tools: [list, save] }],
+    ["notes-today.json", "catalog", { tools: [{ ...list, title: undefined }, poisoned] }],
+    ["audit.jsonl", "log", lines.join("")],
+    ["gateway.key.pub", "logKey", publicKey],
+    ["save_note.jws", "manifest", manifest],
+    ["notes.pub", "manifestKey", publicKey],
+  ];
+  return files.map(([name, slot, content]) => ({ name, slot, bytes: toBytes(content), isExample: true }));
 }

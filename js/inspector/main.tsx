@@ -1,20 +1,18 @@
 import { render } from "preact";
+import type { Preloaded } from "../review/preloaded.js";
 import { App } from "./app.js";
-import type { Given } from "./files.js";
 import { serveJobs } from "./worker.js";
 
-/** The files that `defseal inspect` wrote into its copy of the page. */
-function preloaded(): Given[] {
-  const files: (Omit<Given, "bytes"> & { base64: string })[] = JSON.parse(
-    document.getElementById("preloaded")?.textContent || "[]",
-  );
-  return files.map(({ base64, ...file }) => {
+function start(): void {
+  const { files, pending }: Preloaded = JSON.parse(document.getElementById("preloaded")?.textContent || '{"files":[]}');
+  const given = files.map(({ base64, ...file }) => {
     const text = atob(base64);
     const bytes = new Uint8Array(text.length);
     for (let index = 0; index < text.length; index++) bytes[index] = text.charCodeAt(index);
     return { ...file, bytes };
   });
+  render(<App given={given} pending={pending} />, document.getElementById("app") ?? document.body);
 }
 
 if (typeof document === "undefined") serveJobs();
-else render(<App preloaded={preloaded()} />, document.getElementById("app") ?? document.body);
+else start();

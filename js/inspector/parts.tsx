@@ -3,20 +3,34 @@ import type { ComponentChildren } from "preact";
 import { useState } from "preact/hooks";
 import { asDefsealError } from "../core/errors.js";
 import { reveal } from "../core/instance.js";
-import type { Severity } from "../core/types.js";
+import type { Risk, Severity } from "../core/types.js";
 
 type Children = { children: ComponentChildren };
 
-/** Hidden characters are shown as marked escapes. */
+/** An escape that `reveal` wrote, or so much white space that it would push what follows out of sight. */
+const MARKED = /(\\u\{[\dA-F]+\}|\\tags\{.*?\}|\s{5,})/;
+const MOST_LINE_ENDS = 3;
+const MOST_BLANKS = 60;
+
+function marked(part: string, index: number): ComponentChildren {
+  if (part.startsWith("\\")) return <mark key={index}>{part}</mark>;
+  const lineEnds = part.split("\n").length - 1;
+  if (lineEnds <= MOST_LINE_ENDS && part.length <= MOST_BLANKS) return part;
+  return (
+    <span
+      key={index}
+      class="gap"
+      data-label={lineEnds > MOST_LINE_ENDS ? `${lineEnds - 1} blank lines` : `${part.length} blanks`}
+    >
+      {part}
+    </span>
+  );
+}
+
+/** Hidden characters are shown as marked escapes, and a long gap as its size. */
 export function Text({ of }: { of: unknown }) {
   const shown = reveal(typeof of === "string" ? of : (JSON.stringify(of, null, 2) ?? ""), true);
-  return (
-    <bdi>
-      {shown
-        .split(/(\\u\{[\dA-F]+\}|\\tags\{.*?\})/)
-        .map((part, index) => (index % 2 ? <mark key={part}>{part}</mark> : part))}
-    </bdi>
-  );
+  return <bdi>{shown.split(MARKED).map((part, index) => (index % 2 ? marked(part, index) : part))}</bdi>;
 }
 
 const SIGNS: Record<Severity, string> = { critical: "◆", major: "▲", minor: "●", equivalent: "=" };
@@ -29,12 +43,64 @@ export function SeverityBadge({ severity }: { severity: Severity }) {
   );
 }
 
-export function Verdict({ ok, children }: { ok: boolean | undefined } & Children) {
-  const [tone, sign] = ok === undefined ? ["minor", "!"] : ok ? ["good", "✓"] : ["major", "✗"];
+interface VerdictProps extends Children {
+  /** Unset, it is a caution. */
+  ok: boolean | undefined;
+  /** What is ambiguous, refused or unused. With any, a pass is only "incomplete". */
+  doubts?: string[];
+}
+
+export function Verdict({ ok, doubts = [], children }: VerdictProps) {
+  const isIncomplete = ok !== false && doubts.length > 0;
+  const [tone, sign] = ok === undefined || isIncomplete ? ["minor", "!"] : ok ? ["good", "✓"] : ["major", "✗"];
+  const reasons = <Text of={`${doubts.join("; ")}. `} />;
   return (
     <p class={`verdict ${tone}`} role="status">
-      <strong>{sign}</strong> <span>{children}</span>
+      <strong>{sign}</strong>{" "}
+      <span>
+        {isIncomplete && <b>Incomplete: </b>}
+        {isIncomplete && reasons}
+        {children} {!isIncomplete && doubts.length > 0 && <span class="quiet">Also, {reasons}</span>}
+      </span>
     </p>
+  );
+}
+
+export function RiskBadge({ risk }: { risk: Risk }) {
+  return <span class={`badge ${risk}`}>{risk} risk</span>;
+}
+
+/** A long list, a screenful at a time. */
+export function Some<Item>({
+  of,
+  first,
+  each,
+}: {
+  of: Item[];
+  first: number;
+  each(item: Item, index: number): ComponentChildren;
+}) {
+  const [shown, setShown] = useState(first);
+  return (
+    <>
+      <ol class="plain">{of.slice(0, shown).map(each)}</ol>
+      {of.length > shown && (
+        <button type="button" onClick={() => setShown(shown * 4)}>
+          Show more ({of.length - shown} left)
+        </button>
+      )}
+    </>
+  );
+}
+
+/** Its content is made only once it is opened. */
+export function Folded({ summary, content }: { summary: ComponentChildren; content(): ComponentChildren }) {
+  const [isOpen, setOpen] = useState(false);
+  return (
+    <details onToggle={(event) => setOpen(event.currentTarget.open)}>
+      <summary>{summary}</summary>
+      {isOpen && content()}
+    </details>
   );
 }
 
@@ -66,50 +132,6 @@ export function Code({ text, label }: { text: string; label: string }) {
 
 export function Empty({ children }: Children) {
   return <p class="empty">{children}</p>;
-}
-
-/** One of `options`, with a labelled list to choose it from. */
-export function useChoice<Option extends { name: string; id: unknown }>(
-  label: string,
-  options: Option[],
-  fallback: Option | undefined,
-) {
-  const [id, setId] = useState<unknown>();
-  const chosen = options.find((option) => option.id === id) ?? fallback;
-  const control = (
-    <label>
-      {label}
-      <select
-        value={chosen ? options.indexOf(chosen) : -1}
-        onChange={(event) => setId(options[Number(event.currentTarget.value)]?.id)}
-      >
-        {!chosen && <option value={-1}>None</option>}
-        {options.map((option, index) => (
-          <option key={option.id} value={index}>
-            {reveal(option.name)}
-          </option>
-        ))}
-      </select>
-    </label>
-  );
-  return [chosen, control] as const;
-}
-
-export function useField(label: string, placeholder: string, mode: "text" | "search" = "text") {
-  const [value, setValue] = useState("");
-  const shared = {
-    value,
-    placeholder,
-    spellcheck: false,
-    onInput: (event: { currentTarget: HTMLInputElement }) => setValue(event.currentTarget.value),
-  };
-  const control = (
-    <label>
-      {label}
-      <input type="text" inputMode={mode} {...shared} />
-    </label>
-  );
-  return [value.trim(), control] as const;
 }
 
 /** A value, or the message that it was refused with. */

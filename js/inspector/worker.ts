@@ -1,65 +1,56 @@
 // Long jobs, off the page's thread. The worker runs the page's own script, and so the same wasm.
-
-import { type LogVerdict, type VerifyLogOptions, verifyLog } from "../api/verify-log.js";
 import { runVectors } from "../conformance/run.js";
 import { asDefsealError } from "../core/errors.js";
-import { ENTRY_KINDS, timelineEntry } from "../review/timeline.js";
-
-/** Where each record is, and its kind as an index into `ENTRY_KINDS`. */
-export type Row = [file: number, line: number, start: number, end: number, kind: number];
-
-export interface LogResult {
-  verdict: LogVerdict | undefined;
-  rows: Row[];
-}
+import type { FleetVerdict } from "../core/generated.js";
+import type { Threads } from "../logs/helpers.js";
+import { type Evidence, verifyLogs } from "../logs/verify.js";
+import { textOf } from "./files/content.js";
+import { indexLogs } from "./log-index.js";
 
 export interface Tally {
   name: string;
   total: number;
   failed: string[];
+  /** Why the file could not be run. */
+  error?: string;
 }
 
 type Progress = (share: number) => void;
 
-function rowsOf(bytes: Uint8Array, file: number): { rows: Row[]; since: string } {
-  const [rows, decoder] = [[] as Row[], new TextDecoder()];
-  let since = "";
-  for (let [start, line] = [0, 1]; start < bytes.length; line++) {
-    let end = start;
-    while (end < bytes.length && bytes[end] !== 10 && bytes[end] !== 13) end++;
-    const text = decoder.decode(bytes.subarray(start, end));
-    if (text.trim()) {
-      const entry = timelineEntry(text);
-      since ||= entry.timestamp;
-      rows.push([file, line, start, end, ENTRY_KINDS.indexOf(entry.kind)]);
-    }
-    start = end + (bytes[end] === 13 && bytes[end + 1] === 10 ? 2 : 1);
+const threads: Threads = {
+  cores: () => navigator.hardwareConcurrency,
+  start(handler, onMessage, onError) {
+    const source = `const handle = ${handler}; onmessage = ({ data }) => postMessage(handle(data));`;
+    const worker = new Worker(URL.createObjectURL(new Blob([source], { type: "text/javascript" })));
+    return Object.assign(worker, {
+      onmessage: ({ data }: MessageEvent) => onMessage(data),
+      onerror: onError,
+      onmessageerror: onError,
+    });
+  },
+};
+
+async function tallyOf(name: string, content: string | Uint8Array): Promise<Tally> {
+  try {
+    const results = await runVectors(
+      typeof content === "string" ? content : textOf(content),
+      name.replace(/\.json$/, ""),
+    );
+    return { name, total: results.length, failed: results.filter(({ ok }) => !ok).map(({ id }) => String(id)) };
+  } catch (error) {
+    return { name, total: 0, failed: [], error: asDefsealError(error).message };
   }
-  return { rows, since };
 }
 
 const JOBS = {
-  async log(
-    { logs, options }: { logs: Uint8Array[]; options: VerifyLogOptions | undefined },
-    progress: Progress,
-  ): Promise<LogResult> {
-    const total = logs.reduce((sum, { length }) => sum + length, 0);
-    const verdict = options && (await verifyLog(logs, { ...options, onProgress: (bytes) => progress(bytes / total) }));
-    const files = logs.map(rowsOf).sort((left, right) => (left.since < right.since ? -1 : 1));
-    return { verdict, rows: files.flatMap(({ rows }) => rows) };
+  index: indexLogs,
+  verify(evidence: Evidence & { logs: Blob[][]; exports: Blob[] }, progress: Progress): Promise<FleetVerdict> {
+    const total = [...evidence.logs.flat(), ...evidence.exports].reduce((sum, file) => sum + (file as Blob).size, 0);
+    return verifyLogs(evidence, { threads, onProgress: (bytes) => progress(bytes / total) });
   },
-  async vectors(files: [name: string, text: string][], progress: Progress): Promise<Tally[]> {
+  async vectors(files: [name: string, content: string | Uint8Array][], progress: Progress): Promise<Tally[]> {
     const tallies: Tally[] = [];
-    for (const [name, text] of files) {
-      const results = await runVectors(text, name);
-      progress(
-        tallies.push({
-          name,
-          total: results.length,
-          failed: results.filter(({ ok }) => !ok).map(({ id }) => String(id)),
-        }) / files.length,
-      );
-    }
+    for (const file of files) progress(tallies.push(await tallyOf(...file)) / files.length);
     return tallies;
   },
 };

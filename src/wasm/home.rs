@@ -112,11 +112,6 @@ impl Home {
         to_js_as_text(&self.0.standing(&self.0.state(lock, server)?)?)
     }
 
-    #[wasm_bindgen(js_name = pendingSnapshot)]
-    pub fn pending_snapshot(&self, lock: &str, server: &str) -> Result<String> {
-        Ok(self.0.state(lock, server)?.pending_snapshot())
-    }
-
     #[wasm_bindgen(js_name = noteTrouble)]
     pub fn note_trouble(&self, lock: &str, server: &str, trouble: Ts<approval::Trouble>) -> Result<()> {
         self.0.note_trouble(lock, server, &from_js(&trouble)?)

@@ -72,6 +72,17 @@ impl Lock {
         to_js_as_text(&Changes(self.0.changes_to(&newer.0)))
     }
 
+    #[wasm_bindgen(js_name = toolNames)]
+    pub fn tool_names(&self, server: &str) -> Vec<String> {
+        self.0.servers.get(server).into_iter().flat_map(|pin| pin.tool_names()).map(Into::into).collect()
+    }
+
+    /// What `approve --digest` names all the changes by, if any can be approved.
+    #[wasm_bindgen(js_name = digestOfChanges)]
+    pub fn digest_of_changes(&self, server: &str, json: &[u8], origin: Ts<Origin>) -> Result<Option<String>> {
+        Ok(lock::digest_of_all(&self.0.review(server, &snapshot(json, &origin)?, &[], &[])?))
+    }
+
     pub fn unreviewed(&self, server: &str) -> Result<Ts<Changes>> {
         to_js_as_text(&Changes(self.0.unreviewed(server)))
     }

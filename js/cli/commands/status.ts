@@ -3,12 +3,12 @@ import type { KnownServer, Setup, Trouble, Why } from "../../core/generated.js";
 import { withHome } from "../../core/home.js";
 import { core, reveal } from "../../core/instance.js";
 import type { Change } from "../../core/types.js";
-import { riskRank, severityRank } from "../../review/groups.js";
+import { rankOf } from "../../review/groups.js";
+import { subjectsOf } from "../../review/subjects.js";
 import { isFile, labelOf } from "../../store/read.js";
 import { realTarget } from "../../store/write.js";
 import { count, mark, paint, print, printError, printJson } from "../output.js";
 import { knownServers, standingOf } from "../pending.js";
-import { subjectsOf } from "../report/changes.js";
 import { describeSummary } from "../report/summary.js";
 import { COULD_NOT_RUN, FINDING, FINE } from "../status.js";
 import { followUp, setUp } from "../targets.js";
@@ -38,13 +38,8 @@ export async function run(flags: Flags): Promise<number> {
   for (const { lock, server, home: at } of flags.clear ? wanted : [])
     withHome((home) => home.clear(lock, server), { at });
   const all = await Promise.all(wanted.map((known) => withCommands(known, flags)));
-  const rank = ({ changes }: Standing): number =>
-    changes.reduce(
-      (least, { risk, severity }) => Math.min(least, 4 * riskRank(risk) + severityRank(severity)),
-      Number.MAX_SAFE_INTEGER,
-    );
   const standings = all.filter(({ changes, trouble }) => changes.length > 0 || trouble);
-  standings.sort((left, right) => rank(left) - rank(right));
+  standings.sort((left, right) => rankOf(left.changes) - rankOf(right.changes));
   const changes = standings.flatMap((standing) => standing.changes);
   // A project that has been deleted is of no interest, but one that has lost its lock shows up as trouble.
   const inUse = all.filter((standing) => standing.hasRun && (isFile(standing.lock) || standings.includes(standing)));

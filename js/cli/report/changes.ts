@@ -2,6 +2,7 @@
 import { reveal } from "../../core/instance.js";
 import type { Change, Detail, JsonValue, Risk, Severity } from "../../core/types.js";
 import { type Group, groupByRisk, groupChanges } from "../../review/groups.js";
+import { riskOf, subjectsOf } from "../../review/subjects.js";
 import { type Piece, wordDiff } from "../../review/words.js";
 import { count, type Style } from "../output.js";
 import { aroundChanges, flatten, type Look, tint, wrap } from "./text.js";
@@ -10,30 +11,12 @@ const STYLES: Record<Severity, Style> = { critical: "magenta", major: "red", min
 const RISK_STYLES: Record<Risk, Style> = { high: "red", medium: "yellow", low: "dim" };
 const CONTEXT = 60;
 const EXCERPT = 400;
-const NAMED = 3;
-
-export function subjectOf({ kind, name }: Pick<Change, "kind" | "name">): string {
-  return kind === "instructions" ? kind : `${kind === "tool" ? "" : `${kind.replace("_", " ")} `}${reveal(name)}`;
-}
-
-/** The name of one definition, or the number of several with some or all of their names. */
-export function subjectsOf(changes: Change[], all: boolean | undefined): string {
-  const [first] = changes;
-  if (!first || changes.length === 1) return first ? subjectOf(first) : "";
-  const isOneKind = changes.every(({ kind }) => kind === first.kind);
-  const named = all ? changes : changes.slice(0, NAMED);
-  const names = named.map((change) => (isOneKind ? reveal(change.name) : subjectOf(change)));
-  const more = named.length < changes.length ? ", …" : "";
-  return `${count(changes.length, isOneKind ? first.kind.replace("_", " ") : "definition")} (${names.join(", ")}${more})`;
-}
 
 function subjectOfGroup({ changes, places, detail }: Group, look: Look): string {
   const times = places > changes.length ? `, ${count(places, "place")}` : "";
   // For a removal, the tools' names are all there is to report, so list every one.
   return subjectsOf(changes, look.whole || detail.rule === "definition_removed") + times;
 }
-
-export const riskOf = ({ risk, stops }: Change): string => `${risk} risk, keep_approved stops ${stops}`;
 
 /** Each change's risk, and the calls that it stops, highest risk first. */
 export function describeRisks(changes: Change[], look: Look = {}): string[] {

@@ -1,13 +1,8 @@
 // What a scan found, as lines of text.
 import { reveal } from "../../core/instance.js";
-import type { Change, ScanFinding } from "../../core/types.js";
-import { subjectOf } from "./changes.js";
+import type { ScanFinding } from "../../core/types.js";
+import { subjectOf } from "../../review/subjects.js";
 import { type Look, tint, wrap } from "./text.js";
-
-export const findingsOf = (changes: Change[]): ScanFinding[] =>
-  changes
-    .flatMap(({ findings = [] }) => findings)
-    .sort((left, right) => Number(right.level === "high") - Number(left.level === "high"));
 
 export function describeFindings(findings: ScanFinding[], look: Look = {}, withServers = false): string[] {
   return findings.flatMap((finding) => {

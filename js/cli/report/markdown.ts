@@ -1,9 +1,11 @@
 // Markdown for a pull request. Text from a server or a file appears only inside code, where it cannot become a link, an
 // image, a mention or markup.
+
 import { reveal } from "../../core/instance.js";
 import { redact } from "../../core/secrets.js";
+import { findingsOf } from "../../review/subjects.js";
 import { describeChanges, describeRisks } from "./changes.js";
-import { describeFindings, findingsOf } from "./findings.js";
+import { describeFindings } from "./findings.js";
 import type { Outcome } from "./outcome.js";
 
 /** GitHub refuses a comment of more than 65,536 characters. */

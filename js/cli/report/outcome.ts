@@ -6,10 +6,11 @@ import { reveal } from "../../core/instance.js";
 import { redact } from "../../core/secrets.js";
 import type { Change, Severity } from "../../core/types.js";
 import { groupByRisk, isAtLeast, severityRank } from "../../review/groups.js";
+import { findingsOf, riskOf } from "../../review/subjects.js";
 import { count, mark, paint, print, printError, printJson } from "../output.js";
 import { COULD_NOT_RUN, FINDING, FINE } from "../status.js";
-import { describeChanges, describeRisks, riskOf } from "./changes.js";
-import { describeFindings, findingsOf } from "./findings.js";
+import { describeChanges, describeRisks } from "./changes.js";
+import { describeFindings } from "./findings.js";
 
 export interface ReportFlags {
   failOn: Severity;

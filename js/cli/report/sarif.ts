@@ -1,4 +1,5 @@
 // SARIF 2.1.0, for code scanners. Each result points at the line of the lock that it contradicts.
+
 import { existsSync } from "node:fs";
 import { basename, dirname, isAbsolute, join, relative, sep } from "node:path";
 import { pathToFileURL } from "node:url";
@@ -7,11 +8,12 @@ import { reveal } from "../../core/instance.js";
 import { redact } from "../../core/secrets.js";
 import type { Change, Kind, Severity } from "../../core/types.js";
 import { severityRank } from "../../review/groups.js";
+import { riskOf } from "../../review/subjects.js";
 import { decodeSaved, readLockBytes } from "../../store/read.js";
 import { realTarget } from "../../store/write.js";
 import { VERSION } from "../../version.js";
 import { warn } from "../output.js";
-import { describeGroup, riskOf } from "./changes.js";
+import { describeGroup } from "./changes.js";
 import { describeFindings } from "./findings.js";
 import type { Outcome } from "./outcome.js";
 

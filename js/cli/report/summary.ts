@@ -1,26 +1,18 @@
 // An upgrade as `approve` and `status` show it: highest risk first, and every new word once.
-import { reveal } from "../../core/instance.js";
-import type { Change, Detail } from "../../core/types.js";
-import type { Group } from "../../review/groups.js";
+
+import type { Change } from "../../core/types.js";
 import { type Line, Outliner } from "../../review/outline.js";
+import { describeRest, findingsOf, placeOf, subjectOf, subjectsOf } from "../../review/subjects.js";
 import { type Summary, summarise, type Wording } from "../../review/summary.js";
-import { count, paint } from "../output.js";
-import { describeGroup, describeRisks, subjectOf, subjectsOf } from "./changes.js";
-import { describeFindings, findingsOf } from "./findings.js";
+import { paint } from "../output.js";
+import { describeGroup, describeRisks } from "./changes.js";
+import { describeFindings } from "./findings.js";
 import { aroundChanges, flatten, wrap } from "./text.js";
 
 /** Enough of an unchanged sentence to see what an edit does to it. */
 const CONTEXT = 30;
 const LONGEST_REMOVAL = 120;
 const DEEPEST_INDENT = 8;
-/** How the rules that are only counted are named. Any other is named by its code. */
-const COUNTED: Record<string, string> = {
-  constraint_loosened: "a constraint was loosened",
-  constraint_tightened: "a constraint was tightened",
-  definition_removed: "no longer served",
-  same_meaning: "written differently, meaning the same",
-  text_changed: "text shortened or punctuated differently",
-};
 
 const barred = (lines: string[], depth = 0): string[] =>
   lines.map((line) => `    │ ${"  ".repeat(Math.min(depth, DEEPEST_INDENT))}${line}`);
@@ -30,15 +22,6 @@ const outlined = (lines: Line[]): string[] =>
 
 const section = (title: string, lines: string[]): string[] =>
   lines.length > 0 ? [paint("bold", title), ...lines] : [];
-
-/** A pointer without the steps that every parameter's has. */
-const placeOf = ({ pointer }: Detail): string =>
-  reveal(
-    pointer
-      .replace(/^\/inputSchema(?=\/)/, "")
-      .replace(/\/properties(?=\/)/g, "")
-      .slice(1),
-  );
 
 function describeUnseen({ change, detail }: Summary["unseen"][number], outliner: Outliner): string[] {
   const warning = detail.risk === "high" ? paint("red", " It says that it destroys.") : "";
@@ -70,18 +53,6 @@ function describeWording({ detail, changes, pieces }: Wording, outliner: Outline
   return [subject, ...outlined(lines)];
 }
 
-function describeRest({ detail, changes, varies }: Group): string {
-  if (!varies) {
-    const place = detail.rule === "default_changed" ? ` ${placeOf(detail)} is gone.` : "";
-    return `  ${subjectsOf(changes, detail.rule === "annotation_changed")}: ${detail.message}${place}`;
-  }
-  const subject =
-    detail.rule === "definition_removed" || changes.length === 1
-      ? subjectsOf(changes, true)
-      : count(changes.length, "definition");
-  return `  ${subject}: ${COUNTED[detail.rule] ?? detail.rule.replaceAll("_", " ")}`;
-}
-
 /** Neighbours with one subject, such as the named schemas that a tool gained, share its line. */
 function withoutRepeatedSubjects(wordings: string[][]): string[] {
   return wordings.flatMap((lines, index) => (lines[0] === wordings[index - 1]?.[0] ? lines.slice(1) : lines));
@@ -103,6 +74,9 @@ export function describeSummary(changes: Change[]): string[] {
       unseen.flatMap((one) => describeUnseen(one, outliner)),
     ),
     ...section("New words:", withoutRepeatedSubjects(wordings.map((wording) => describeWording(wording, outliner)))),
-    ...section("Nothing new to read:", rest.map(describeRest)),
+    ...section(
+      "Nothing new to read:",
+      rest.map((group) => `  ${describeRest(group)}`),
+    ),
   ];
 }

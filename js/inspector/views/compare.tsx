@@ -1,80 +1,75 @@
 import { useMemo } from "preact/hooks";
-import { type CoreObject, core, Handle, reveal } from "../../core/instance.js";
-import type { Change } from "../../core/types.js";
-import { shellWord } from "../../review/shell.js";
-import { Changes } from "../changes.js";
-import { type Loaded, ofKind } from "../files.js";
-import { Code, Empty, useChoice, Verdict } from "../parts.js";
+import { isAtLeast } from "../../review/groups.js";
+import { Changes, Risks } from "../changes.js";
+import { approval, baselinesFor, compare, likeliest } from "../comparison.js";
+import { useChoice } from "../controls.js";
+import { doubtsAbout, inSlot } from "../files/slots.js";
+import { attempt, Code, Empty, Text, Verdict } from "../parts.js";
+import { usePage } from "../state.js";
 
-interface Baseline {
-  id: string;
-  name: string;
-  file: Loaded;
-  /** Set for a server in a lock. */
-  server?: string;
-}
+export function CompareView() {
+  const { files } = usePage();
+  const [catalogs, locks] = [inSlot(files, "catalog"), inSlot(files, "lock")];
+  const afters = useChoice("After", [...catalogs, ...locks], { guess: catalogs.at(-1) ?? locks.at(-1) });
+  const after = afters.chosen;
+  const baselines = useMemo(() => baselinesFor(after, files), [after, files]);
+  const befores = useChoice("Before", baselines, {
+    guess: useMemo(() => likeliest(baselines, after), [baselines]),
+    scope: after?.id,
+  });
+  const before = befores.chosen;
+  const { value, error } = useMemo(() => {
+    if (!before || !after) return {};
+    return attempt(() => {
+      const comparison = compare(before, after);
+      return { ...comparison, offer: approval(before, after, comparison, files) };
+    });
+  }, [before, after]);
+  if (!after || baselines.length === 0)
+    return <Empty>Add two catalogs, a lock and a catalog, or two locks, to see what changed.</Empty>;
 
-const inLock = <T,>({ bytes }: Loaded, work: (lock: CoreObject<"Lock">) => T): T =>
-  new Handle((wasm) => new wasm.Lock(bytes)).useAndFree(work);
-
-function baselinesIn(files: Loaded[]): Baseline[] {
-  const pins = ofKind(files, "lock").flatMap((file) =>
-    inLock(file, (lock) => lock.summaries()).map(({ server }) => ({
-      id: `${file.id}/${server}`,
-      name: `${server} in ${file.name}`,
-      file,
-      server,
-    })),
+  const unused = [...catalogs, ...locks].filter(
+    (file) => file !== after && file !== before?.file && !(afters.isPicked || befores.isPicked),
   );
-  return [...pins, ...ofKind(files, "catalog").map((file) => ({ id: `${file.id}`, name: file.name, file }))];
-}
-
-function compare({ file, server }: Baseline, { bytes, kind }: Loaded): Change[] {
-  if (server === undefined) return core((wasm) => wasm.diffCatalogs(file.bytes, bytes, "file"));
-  return inLock(file, (lock) => lock.check(server, bytes, kind === "pending" ? "survey" : "file"));
-}
-
-function approveCommand({ file, server }: Baseline, { name, pending }: Loaded, changes: Change[]): string {
-  const word = (text: string): string => shellWord(reveal(text));
-  if (pending)
-    return [pending.command, ...changes.flatMap(({ newDigest }) => (newDigest ? `--digest ${newDigest}` : []))].join(
-      " ",
-    );
-  const path = word(name.startsWith("-") ? `./${name}` : name);
-  return server === undefined
-    ? `defseal approve NAME ${path}`
-    : `defseal approve ${word(server)} ${path} --lock ${word(file.name)}`;
-}
-
-export function CompareView({ files }: { files: Loaded[] }) {
-  const served = ofKind(files, "catalog", "pending");
-  const [after, afterControl] = useChoice("After", served, ofKind(served, "pending")[0] ?? served.at(-1));
-  const all = useMemo(() => baselinesIn(files), [files]);
-  const baselines = after?.pending
-    ? all.filter(({ server, file }) => server === after.pending?.server && file.name === after.pending?.lock)
-    : all;
-  const [before, beforeControl] = useChoice(
-    "Before",
-    baselines,
-    baselines.find(({ file }) => file !== after),
+  const doubts = [
+    ...doubtsAbout(files),
+    ...(before
+      ? unused.map(({ label }) => `${label} is not compared`)
+      : ["choose Before, since nothing clearly belongs with this file"]),
+    ...(value?.pages ?? []).map(({ label }) => `${label} is one page of a longer list`),
+  ];
+  const { changes = [], offer } = value ?? {};
+  const worst = (["critical", "major", "minor", "equivalent"] as const).find((level) =>
+    changes.some(({ severity }) => severity === level),
   );
-  const changes = useMemo(() => before && after && compare(before, after), [before, after]);
-  if (!before || !after || !changes)
-    return <Empty>Add two catalogs, or a lock and a catalog, to see what changed.</Empty>;
-  const worst = changes[0]?.severity;
+  const outcome = worst ? `${changes.length} of the definitions changed, at worst ${worst}.` : "No tool differs.";
   return (
     <>
       <section class="card">
         <div class="controls">
-          {beforeControl}
-          {afterControl}
+          {befores.control}
+          {afters.control}
         </div>
-        <Verdict ok={!worst || worst === "equivalent"}>
-          {worst ? `${changes.length} of the definitions changed, at worst ${worst}.` : "No tool differs."}
+        {before?.server !== undefined && !befores.isPicked && (
+          <p class="quiet">That pin is a guess: it shares most tools with the catalog.</p>
+        )}
+        <Verdict ok={error ? false : value && !(worst && isAtLeast(worst, "minor"))} doubts={doubts}>
+          {error ?? (value && outcome)}
         </Verdict>
-        {worst && <Code text={approveCommand(before, after, changes)} label="Copy command" />}
+        <Risks changes={changes} />
+        {worst && offer && "reason" in offer && (
+          <p class="quiet">
+            No command to approve this: <Text of={offer.reason} />
+          </p>
+        )}
+        {worst && offer && "command" in offer && (
+          <>
+            <span class="caption">To approve exactly this, where the two files are</span>
+            <Code text={offer.command} label="Copy command" />
+          </>
+        )}
       </section>
-      <Changes key={`${before.id} ${after.id}`} changes={changes} />
+      <Changes key={`${before?.id} ${after.id}`} changes={changes} />
     </>
   );
 }

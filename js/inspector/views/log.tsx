@@ -1,146 +1,138 @@
-import { useMemo, useState } from "preact/hooks";
-import { diffCatalogs } from "../../api/diff.js";
-import type { LogVerdict } from "../../api/verify-log.js";
-import { type TimelineEntry, timelineEntry } from "../../review/timeline.js";
-import { Changes } from "../changes.js";
-import { type Loaded, ofKind } from "../files.js";
-import { attempt, Empty, Table, Text, useChoice, Verdict } from "../parts.js";
+import { useMemo } from "preact/hooks";
+import type { FleetVerdict, LogRemark } from "../../core/generated.js";
+import { oldestFirst } from "../../logs/order.js";
+import { count } from "../../review/subjects.js";
+import { useKept } from "../controls.js";
+import { doubtsAbout, inSlot, type Loaded } from "../files/slots.js";
+import { Empty, Some, Text, Verdict } from "../parts.js";
+import { usePage } from "../state.js";
 import { useJob } from "../use-job.js";
-import type { LogResult } from "../worker.js";
-import { Timeline } from "./timeline.js";
+import { type Place, Records } from "./records.js";
 
-const PAGE = 12;
-const SHOWN_REMARKS = 5;
-// A public key must never be tried as an HMAC secret, or anyone could sign. So this is the reader's choice.
-const KEY_USES = [
-  { id: "keys", name: "Ed25519 public keys" },
-  { id: "hmacKeys", name: "HMAC secrets" },
-];
+const FIRST_REMARKS = 50;
 
-function Remarks({ verdict: { ok, records, problems, warnings }, logs }: { verdict: LogVerdict; logs: Loaded[] }) {
-  const list = (remarks: LogVerdict["problems"], label: string) =>
-    remarks.slice(0, SHOWN_REMARKS).map(({ code, file, line, message }) => (
-      <li key={`${code}${file}:${line}`}>
-        {label} at <Text of={`${logs[file]?.name}:${line}`} /> <code>{code}</code> {message}
-      </li>
-    ));
+interface Remark extends Omit<LogRemark, "file">, Place {
+  isProblem: boolean;
+}
+
+/** The files of each log, oldest first. */
+function logsIn(files: Loaded[]): Loaded[][] {
+  const all = oldestFirst(inSlot(files, "log").map((file) => ({ file, name: file.name, start: file.bytes }))).map(
+    ({ file }) => file,
+  );
+  return [...new Set(all.map(({ log }) => log))].sort().map((name) => all.filter(({ log }) => log === name));
+}
+
+function remarksOf(verdict: FleetVerdict, logs: Loaded[][], files: Loaded[]): Remark[] {
+  const [exports, heads] = [inSlot(files, "export"), inSlot(files, "head")];
+  const placed = (remarks: LogRemark[], among: Loaded[] | undefined, isProblem: boolean): Remark[] =>
+    remarks.map((remark) => ({ ...remark, file: among?.[remark.file], isProblem }));
+  const each = [
+    ...verdict.logs.map((log, index) => [log, logs[index]] as const),
+    ...verdict.exported.map((log) => [log, exports] as const),
+  ];
+  return [
+    ...each.flatMap(([{ problems }, among]) => placed(problems, among, true)),
+    ...placed(verdict.problems, heads.length > 0 ? heads : exports, true),
+    ...each.flatMap(([{ warnings }, among]) => placed(warnings, among, false)),
+    ...placed(verdict.warnings, exports, false),
+  ];
+}
+
+function Outcome({
+  verdict,
+  logs,
+  remarks,
+  doubts,
+}: {
+  verdict: FleetVerdict;
+  logs: Loaded[][];
+  remarks: Remark[];
+  doubts: string[];
+}) {
+  const all = [...verdict.logs, ...verdict.exported];
+  const records = (verdict.logs.length > 0 ? verdict.logs : all).reduce((sum, log) => sum + log.records, 0);
+  const problems = remarks.filter(({ isProblem }) => isProblem).length;
+  const passed =
+    doubts.length > 0 ? "The files in the slots show no problem." : `Verified ${count(records, "record")}.`;
+  const failed = `${all.length > 1 ? "Some of this" : "The log"} does not verify: ${count(problems, "problem")} in ${count(records, "record")}.`;
   return (
     <>
-      <Verdict ok={ok}>
-        {ok
-          ? `Verified ${records.toLocaleString("en")} records.`
-          : `The log does not verify. Problems found: ${problems.length}.`}
+      <Verdict ok={verdict.ok} doubts={doubts}>
+        {verdict.ok ? passed : failed}
       </Verdict>
-      <ul>
-        {list(problems, "Problem")}
-        {list(warnings, "Warning")}
-      </ul>
-    </>
-  );
-}
-
-function Drift({ entry: { tool, extensions } }: { entry: TimelineEntry }) {
-  // Instructions are text, and are compared as a description would be.
-  const side = (text: unknown): string =>
-    typeof text !== "string"
-      ? "[]"
-      : text.startsWith("{")
-        ? `[${text}]`
-        : `[{"name":"instructions","description":${text}}]`;
-  const isWhole = ["previous", "current"].every((name) => extensions[name] !== null) && !extensions.fault;
-  const { value } = attempt(() => diffCatalogs(side(extensions.previous), side(extensions.current)));
-  return (
-    <section aria-label="Drift">
-      <h3>
-        What changed in <Text of={tool} />
-      </h3>
-      {isWhole && value?.changes.length ? (
-        <Changes changes={value.changes} />
-      ) : (
-        <Empty>The log holds only the digests of this change.</Empty>
+      {all.length > 1 && (
+        <ul aria-label="Logs">
+          {all.map((log, index) => (
+            <li key={index}>
+              <Text of={logs[index]?.[0]?.log ?? "A log at the collector"} />: {count(log.records, "record")},{" "}
+              {count(log.problems.length, "problem")}
+            </li>
+          ))}
+        </ul>
       )}
-    </section>
-  );
-}
-
-function Records({ result: { rows, verdict }, logs }: { result: LogResult; logs: Loaded[] }) {
-  const first = verdict?.problems[0];
-  const broken = useMemo(
-    () => rows.findIndex(([file, line]) => file === first?.file && line === first.line),
-    [rows, first],
-  );
-  const [position, jump] = useState(Math.max(broken, 0));
-  const entryAt = (index: number): TimelineEntry => {
-    const [file = 0, , start = 0, end = 0] = rows[index] ?? [];
-    return timelineEntry(new TextDecoder().decode(logs[file]?.bytes.subarray(start, end)));
-  };
-  const from = Math.max(0, Math.min(position - 2, rows.length - PAGE));
-  const table = rows.slice(from, from + PAGE).map(([, line], offset) => {
-    const [index, { timestamp, kind, server, tool, summary }] = [from + offset, entryAt(from + offset)];
-    return [
-      <button key="line" type="button" aria-current={index === position} onClick={() => jump(index)}>
-        {line}
-        {index === broken && " ✗ broken"}
-      </button>,
-      <Text key="time" of={timestamp} />,
-      <span key="kind" class={`badge ${kind}`}>
-        {kind}
-      </span>,
-      <Text key="what" of={[[server, tool].filter(Boolean).join("/"), summary].filter(Boolean).join(": ")} />,
-    ];
-  });
-  const current = entryAt(position);
-  const [following, isDrift] = [entryAt(position + 1), ["drift", "definitions"].includes(current.kind)];
-  return (
-    <>
-      <section class="card">
-        <Timeline rows={rows} broken={broken} position={position} onJump={jump} />
-      </section>
-      {isDrift && <Drift entry={current.kind === "drift" && following.kind === "definitions" ? following : current} />}
-      <section class="card">
-        <Table label="Records" head={["Line", "Time", "Kind", "What"]} rows={table} />
-      </section>
     </>
   );
 }
 
-export function LogView({ files }: { files: Loaded[] }) {
-  const [use, useControl] = useChoice("The loaded keys are", KEY_USES, KEY_USES[0]);
-  const { logs, input } = useMemo(() => {
-    // One record on its own is a head, unless there is no other log.
-    const [whole, heads, keys] = [
-      ofKind(files, "log"),
-      ofKind(files, "head"),
-      ofKind(files, "key").map(({ bytes }) => bytes),
-    ];
-    const options =
-      keys.length > 0
-        ? { [use?.id ?? "keys"]: keys, head: whole.length > 0 ? heads.at(-1)?.bytes : undefined }
-        : undefined;
-    const chosen = whole.length > 0 ? whole : heads;
-    return { logs: chosen, input: chosen.length > 0 ? { logs: chosen.map(({ bytes }) => bytes), options } : undefined };
-  }, [files, use]);
-  const { share = 0, result, error } = useJob("log", input);
-  if (!input)
+export function LogView() {
+  const { files } = usePage();
+  const logs = useMemo(() => logsIn(files), [files]);
+  const bytesIn = (slot: "logKey" | "hmacSecret" | "head") => inSlot(files, slot).map(({ bytes }) => bytes);
+  const evidence = {
+    logs: logs.map((log) => log.map(({ blob }) => blob)),
+    exports: inSlot(files, "export").map(({ blob }) => blob),
+    keys: bytesIn("logKey"),
+    hmacKeys: bytesIn("hmacSecret"),
+    heads: bytesIn("head"),
+  };
+  const [hasLog, hasKey] = [
+    logs.length + evidence.exports.length > 0,
+    evidence.keys.length + evidence.hmacKeys.length > 0,
+  ];
+  const inputs = JSON.stringify(
+    inSlot(files, "log", "export", "logKey", "hmacSecret", "head").map(({ id, slot, log }) => [id, slot, log]),
+  );
+  const { share = 0, result, error } = useJob("verify", inputs, hasLog && hasKey ? evidence : undefined);
+  const remarks = useMemo(() => (result ? remarksOf(result, logs, files) : []), [result, logs]);
+  const [, goTo] = useKept("place");
+  if (!hasLog)
     return <Empty>Add a signed log, its public key and, to rule out a cut, a head that was kept elsewhere.</Empty>;
+
+  const doubts = doubtsAbout(files);
+  const remark = ({ isProblem, file, line, code, message }: Remark, index: number) => (
+    <li key={index} class="remark">
+      {isProblem ? "Problem" : "Warning"} at{" "}
+      <button type="button" disabled={file?.slot !== "log"} onClick={() => goTo(`${file?.id} ${line}`)}>
+        <Text of={`${file?.label ?? "the log"}:${line}`} />
+      </button>{" "}
+      <code>{code}</code> {message}
+    </li>
+  );
   return (
     <>
       <section class="card">
-        <div class="controls">{useControl}</div>
-        {error && <Verdict ok={false}>{error}</Verdict>}
-        {!error && !result && (
+        {!hasKey && (
+          <Verdict ok={undefined} doubts={doubts}>
+            Not verified. Add the signer's public key to Log keys.
+          </Verdict>
+        )}
+        {error && (
+          <Verdict ok={false} doubts={doubts}>
+            {error}
+          </Verdict>
+        )}
+        {hasKey && !error && !result && (
           <label>
             Verifying <progress value={share} />
           </label>
         )}
-        {result &&
-          (result.verdict ? (
-            <Remarks verdict={result.verdict} logs={logs} />
-          ) : (
-            <Verdict ok={undefined}>Not verified. Add the signer's public key.</Verdict>
-          ))}
+        {result && <Outcome verdict={result} logs={logs} remarks={remarks} doubts={doubts} />}
+        <Some key={inputs} of={remarks} first={FIRST_REMARKS} each={remark} />
       </section>
-      {result && result.rows.length > 0 && <Records result={result} logs={logs} />}
+      {logs.length > 0 && (!hasKey || error || result) && (
+        <Records logs={logs} problems={remarks.filter(({ isProblem }) => isProblem)} />
+      )}
     </>
   );
 }

@@ -1,6 +1,5 @@
 import { useMemo } from "preact/hooks";
-import { ENTRY_KINDS } from "../../review/timeline.js";
-import type { Row } from "../worker.js";
+import { countOf, type LogIndex, whereIn } from "../log-index.js";
 
 const COLUMNS = 200;
 /** Each has a lane of its own, so colour is never the only sign. */
@@ -11,27 +10,27 @@ const LANES = [
 ] as const;
 
 interface Props {
-  rows: Row[];
-  /** The index of the first broken record, or -1. */
-  broken: number;
+  index: LogIndex;
+  /** The numbers of the records that have a problem. */
+  broken: number[];
   position: number;
   onJump(index: number): void;
 }
 
-export function Timeline({ rows, broken, position, onJump }: Props) {
-  const columnOf = (index: number): number => Math.floor((index / rows.length) * COLUMNS);
+export function Timeline({ index: records, broken, position, onJump }: Props) {
+  const columnOf = (index: number): number => Math.floor((index / countOf(records)) * COLUMNS);
   const lanes = useMemo(
     () =>
       LANES.map(([kind, label]) => ({
         kind,
         label,
-        indexes: rows.flatMap((row, index) => (ENTRY_KINDS[row[4]] === kind ? index : [])),
+        indexes: whereIn(records, (_file, _line, found) => found === kind),
       })),
-    [rows],
+    [records],
   );
   return (
     <div class="timeline">
-      {[...lanes, ...(broken < 0 ? [] : [{ kind: "broken", label: "First problem", indexes: [broken] }])].map(
+      {[...lanes, ...(broken.length > 0 ? [{ kind: "broken", label: "Problems", indexes: broken }] : [])].map(
         ({ kind, label, indexes }) => (
           <>
             <button
@@ -39,7 +38,7 @@ export function Timeline({ rows, broken, position, onJump }: Props) {
               disabled={indexes.length === 0}
               onClick={() => onJump(indexes.find((index) => index > position) ?? indexes[0] ?? 0)}
             >
-              {label} {kind !== "broken" && `(${indexes.length})`}
+              {label} ({indexes.length})
             </button>
             <svg
               viewBox={`0 0 ${COLUMNS} 10`}
@@ -60,7 +59,7 @@ export function Timeline({ rows, broken, position, onJump }: Props) {
         type="range"
         aria-label="Position in the log"
         min={0}
-        max={rows.length - 1}
+        max={countOf(records) - 1}
         value={position}
         onInput={(event) => onJump(Number(event.currentTarget.value))}
       />

@@ -1,67 +1,28 @@
 import type { ToolView } from "../../core/generated.js";
 import { toBytes } from "../../core/input.js";
 import { core } from "../../core/instance.js";
-import type { Detail, Profile } from "../../core/types.js";
-import { Code, SeverityBadge, Table, Text, Verdict } from "../parts.js";
+import type { Change, Profile } from "../../core/types.js";
+import { Finding } from "../changes.js";
+import { Definition } from "../definition.js";
+import { Code, Folded, SeverityBadge, Text, Verdict } from "../parts.js";
 
-export type { ToolView };
+export const criticalIn = (asNew: Change | undefined) =>
+  asNew?.details.filter(({ severity }) => severity === "critical") ?? [];
 
-type Members = Record<string, unknown>;
-
-const membersOf = (value: unknown): Members => (typeof value === "object" && value !== null ? (value as Members) : {});
-const brief = (value: unknown): string => (typeof value === "string" ? value : JSON.stringify(value));
-
-function Parameters({ schema }: { schema: Members }) {
-  const required = Array.isArray(schema.required) ? schema.required : [];
-  const rows = Object.entries(membersOf(schema.properties)).map(([name, parameter]) => {
-    const { type, description, ...rest } = membersOf(parameter);
-    const others = Object.entries(rest)
-      .map(([keyword, value]) => `${keyword}: ${brief(value)}`)
-      .join("\n");
-    return [
-      <code key="name">
-        <Text of={name} />
-      </code>,
-      <Text key="type" of={type === undefined ? "" : brief(type)} />,
-      required.includes(name) ? "yes" : "no",
-      <>
-        <Text of={description ?? ""} />
-        {others && (
-          <pre class="quiet">
-            <Text of={others} />
-          </pre>
-        )}
-      </>,
-    ];
-  });
-  return rows.length > 0 ? (
-    <Table label="Parameters" head={["Name", "Type", "Required", "Description"]} rows={rows} />
-  ) : (
-    <p class="quiet">None.</p>
-  );
-}
-
-export function Tool({ view, findings, profile }: { view: ToolView; findings: Detail[]; profile: Profile }) {
-  const tool = membersOf(JSON.parse(view.json ?? "{}"));
+/** `asNew` is the tool as a change from nothing, which has what a scan finds in it. */
+export function Tool({ view, asNew, profile }: { view: ToolView; asNew: Change | undefined; profile: Profile }) {
   const bytes = toBytes(view.json ?? "");
   return (
     <article class="card tool" aria-label="Tool">
       <h3>
         <Text of={view.name} />
       </h3>
-      <p class="badges">
-        {Object.entries(membersOf(tool.annotations)).map(([name, value]) => (
-          <span class="badge" key={name}>
-            <Text of={`${name}: ${brief(value)}`} />
-          </span>
-        ))}
-      </p>
       {view.digest ? (
         <Code text={view.digest} label="Copy digest" />
       ) : (
         <Verdict ok={false}>{view.error?.message}</Verdict>
       )}
-      {findings.map(({ severity, pointer, message }) => (
+      {criticalIn(asNew).map(({ severity, pointer, message }) => (
         <p key={pointer}>
           <SeverityBadge severity={severity} />{" "}
           <code>
@@ -70,12 +31,12 @@ export function Tool({ view, findings, profile }: { view: ToolView; findings: De
           <Text of={message} />
         </p>
       ))}
-      <h4>Description, as a model reads it</h4>
-      <pre class="prose">
-        <Text of={tool.description ?? ""} />
-      </pre>
-      <h4>Parameters</h4>
-      <Parameters schema={membersOf(tool.inputSchema)} />
+      <ul class="plain">
+        {asNew?.findings?.map((finding, index) => (
+          <Finding key={index} finding={finding} />
+        ))}
+      </ul>
+      <Definition of={JSON.parse(view.json ?? "{}")} name={view.name} />
       <h4>Not covered by this profile</h4>
       <p>
         {view.uncovered.length > 0 ? (
@@ -85,10 +46,10 @@ export function Tool({ view, findings, profile }: { view: ToolView; findings: De
         )}
       </p>
       {view.digest && (
-        <details>
-          <summary>Canonical bytes</summary>
-          <Code text={core((wasm) => wasm.toolPreimage(bytes, profile))} label="Copy exact bytes" />
-        </details>
+        <Folded
+          summary="Canonical bytes"
+          content={() => <Code text={core((wasm) => wasm.toolPreimage(bytes, profile))} label="Copy exact bytes" />}
+        />
       )}
     </article>
   );

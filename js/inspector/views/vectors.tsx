@@ -1,17 +1,17 @@
-import { useMemo } from "preact/hooks";
-import { type Loaded, ofKind, textOf } from "../files.js";
+import { doubtsAbout, inSlot } from "../files/slots.js";
 import { Table, Text, Verdict } from "../parts.js";
+import { usePage } from "../state.js";
 import { useJob } from "../use-job.js";
 
 /** The build puts our own vector files here. */
 declare const OUR_VECTORS: [name: string, text: string][];
 
-export function VectorsView({ files }: { files: Loaded[] }) {
-  const input = useMemo(
-    () => [...OUR_VECTORS, ...ofKind(files, "vectors").map((file): [string, string] => [file.name, textOf(file)])],
-    [files],
-  );
-  const { share = 0, result, error } = useJob("vectors", input);
+export function VectorsView() {
+  const { files } = usePage();
+  const given = inSlot(files, "vectors", "traceVector");
+  const input = [...OUR_VECTORS, ...given.map(({ label, bytes }): [string, Uint8Array] => [label, bytes])];
+  const { share = 0, result, error } = useJob("vectors", given.map(({ id }) => id).join(), input);
+  const unrun = result?.flatMap((tally) => (tally.error ? [`${tally.name} could not be run`] : [])) ?? [];
   const [total, failed] = [
     result?.reduce((sum, tally) => sum + tally.total, 0) ?? 0,
     result?.flatMap((tally) => tally.failed).length ?? 0,
@@ -19,7 +19,7 @@ export function VectorsView({ files }: { files: Loaded[] }) {
   const rows = result?.map((tally) => [
     <Text key="name" of={tally.name} />,
     `${tally.total - tally.failed.length} of ${tally.total}`,
-    <Text key="failed" of={tally.failed.join(", ") || "none"} />,
+    <Text key="failed" of={tally.error ?? (tally.failed.join(", ") || "none")} />,
   ]);
   return (
     <section class="card">
@@ -32,7 +32,7 @@ export function VectorsView({ files }: { files: Loaded[] }) {
       )}
       {rows && (
         <>
-          <Verdict ok={failed === 0}>
+          <Verdict ok={failed === 0} doubts={[...unrun, ...doubtsAbout(files)]}>
             {total - failed} of {total} cases pass.
           </Verdict>
           <Table label="Tally" head={["File", "Passed", "Failed"]} rows={rows} />

@@ -1,0 +1,60 @@
+// Which slots a file might belong in. Where a wrong guess could turn a failure into a pass, it names several.
+import { core } from "../../core/instance.js";
+import { isExport } from "../../logs/order.js";
+import { catalogIn, inLock, membersIn, textOf } from "./content.js";
+import type { Given, Slot } from "./slots.js";
+
+export const KEY_SLOTS: Slot[] = ["logKey", "manifestKey"];
+/** A log may be far larger than anything else, and is told by this much of its start. */
+const START_BYTES = 1 << 20;
+const LOG_NAME = /\.(jsonl|ndjson|log)$/i;
+const HEAD_NAME = /head/i;
+
+/** As a head, it must be in the log. As a file of the log, it could be the very record that was cut from the end. */
+function forOneRecord(name: string): Slot[] {
+  if (HEAD_NAME.test(name) || !LOG_NAME.test(name)) return ["head"];
+  return /^audit|\d{4}-\d\d-\d\dT/.test(name) ? ["log"] : ["log", "head"];
+}
+
+/** A public key must never be tried as an HMAC secret, or anyone could sign. */
+function forHexDigits(name: string, length: number): Slot[] {
+  if (length !== 64) return ["hmacSecret"];
+  if (HEAD_NAME.test(name)) return ["head"];
+  return /\.pub$/i.test(name) ? KEY_SLOTS : ["head", ...KEY_SLOTS, "hmacSecret"];
+}
+
+function forMembers(members: Record<string, unknown>): Slot[] | undefined {
+  const has = (name: string): boolean => Object.hasOwn(members, name);
+  if (has("kty")) return KEY_SLOTS;
+  if (has("envelope_b64")) return has("context") ? ["traceVector"] : ["token"];
+  if (has("trusted_issuers")) return ["context"];
+  if (has("proof_b64")) return ["proof"];
+  return has("cases") || has("positive") ? ["vectors"] : undefined;
+}
+
+/** It throws if the file is nothing that the inspector knows. */
+export function candidatesFor({ name: path, bytes }: Given): Slot[] {
+  const name = path.split(/[\\/]/).at(-1) ?? path;
+  if (isExport(bytes)) return ["export"];
+  if (bytes[0] === 0xd2 && bytes[1] === 0x84) return ["token"];
+  const start = new TextDecoder().decode(bytes.subarray(0, START_BYTES));
+  if (bytes.length === 32 && /[^\s -~]/.test(start)) return KEY_SLOTS;
+  const isOneValue = bytes.length <= START_BYTES && Object.keys(membersIn(start)).length > 0;
+  // Whatever is wrong with such a file is for the verifier to find.
+  const hasRecords = /^\{"id":.*"attestation":/m.test(start) && /\S\s*[\r\n]\s*\S/.test(start.slice(0, 1 << 16).trim());
+  if (!isOneValue && (hasRecords || (LOG_NAME.test(name) && !HEAD_NAME.test(name)))) return ["log"];
+
+  const text = textOf(bytes).trim();
+  const members = membersIn(text);
+  if ("attestation" in members && "timestamp" in members) return forOneRecord(name);
+  if (LOG_NAME.test(name) && !HEAD_NAME.test(name)) return ["log"];
+  if (/^[\da-f]{64,}$/i.test(text)) return forHexDigits(name, text.length);
+  if (text.startsWith("-----BEGIN ")) return KEY_SLOTS;
+  if (/^eyJ[\w-]+\.[\w-]*\.[\w-]*$/.test(text)) return ["manifest"];
+  if (/^0oR[\w\s+/=-]+$/.test(text)) return ["token"];
+  const byMembers = forMembers(members);
+  if (byMembers) return byMembers;
+  if (core((wasm) => wasm.isLock(bytes))) return inLock(bytes, () => ["lock"]);
+  catalogIn(bytes);
+  return ["catalog"];
+}
