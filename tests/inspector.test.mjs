@@ -1,65 +1,19 @@
 import assert from "node:assert/strict";
 import { readFileSync } from "node:fs";
 import { join } from "node:path";
-import { after, before, describe, test } from "node:test";
-import { pathToFileURL } from "node:url";
-import axe from "axe-core";
+import { describe, test } from "node:test";
 import { canonicalize, digestCatalog, signManifest } from "defseal";
 import { openLog } from "defseal/log";
-import { launch, needsBrowser } from "./support/browser.mjs";
+import { needsBrowser } from "./support/browser.mjs";
 import { data, dataPath, needsData, root, tool, until, workspace } from "./support/harness.mjs";
 import { POISON, poisoned, scene } from "./support/host.mjs";
+import { inspectorIn } from "./support/inspector.mjs";
 import { call, key, pub } from "./support/logs.mjs";
 
 const MARKUP = '<img src=x onerror="document.title=1">';
 
 describe("the inspector", { ...needsBrowser, timeout: 300_000 }, () => {
-  let browser;
-  before(async () => {
-    browser = await launch();
-  });
-  after(() => browser?.close());
-
-  /** Opens the page from disk. `done` checks that it asked for nothing, logged nothing, and is accessible. */
-  async function open(url = pathToFileURL(join(root, "inspector.html")).href) {
-    const context = await browser.newContext({ permissions: ["clipboard-read", "clipboard-write"] });
-    const [page, incidents] = [await context.newPage(), []];
-    context.on(
-      "request",
-      (request) => request.url() === url || request.url().startsWith("blob:") || incidents.push(request.url()),
-    );
-    page
-      .on("console", (message) => incidents.push(message.text()))
-      .on("pageerror", (error) => incidents.push(error.message));
-    await page.goto(url);
-    return Object.assign(page, {
-      add: (...paths) => page.getByLabel("Open files").setInputFiles(paths),
-      view: (name) => page.getByRole("navigation").getByText(name).click(),
-      shows: (text) => page.getByRole("main").getByText(text).filter({ visible: true }).first().waitFor(),
-      async done() {
-        assert.deepEqual(
-          [incidents, await page.locator("main img, main a").count(), await page.title()],
-          [[], 0, "defseal inspector"],
-        );
-        await page.evaluate(axe.source);
-        for (const [colorScheme, width] of [
-          ["light", 1200],
-          ["dark", 375],
-        ]) {
-          await Promise.all([page.emulateMedia({ colorScheme }), page.setViewportSize({ width, height: 800 })]);
-          const { violations } = await page.evaluate(() => globalThis.axe.run());
-          assert.deepEqual(
-            violations
-              .filter(({ impact }) => ["serious", "critical"].includes(impact))
-              .map(({ id, nodes }) => [id, nodes[0].html]),
-            [],
-          );
-          assert.ok(await page.evaluate(() => document.documentElement.scrollWidth <= innerWidth));
-        }
-        await context.close();
-      },
-    });
-  }
+  const open = inspectorIn();
 
   test("shows a hostile catalog as text, and keeps it when a bad file follows", async (t) => {
     const [space, page] = [workspace(t), await open()];

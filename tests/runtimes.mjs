@@ -5,9 +5,11 @@ import { createRequire } from "node:module";
 import { test } from "node:test";
 import { pathToFileURL } from "node:url";
 import { digestCatalog } from "defseal";
+import { assertLogsAgree, assertManifestsAgree, assertTokensAgree } from "./support/agreement.mjs";
 import { onPath } from "./support/browser.mjs";
 import { DIGEST, ESBUILD, installed } from "./support/consumers.mjs";
-import { data, dataPath, node } from "./support/harness.mjs";
+import { data, dataPath, node, workspace } from "./support/harness.mjs";
+import { INSPECTOR } from "./support/inspector.mjs";
 
 const TOOLS = [
   "vite@8",
@@ -75,5 +77,12 @@ test("the packed package works", async (t) => {
     await page.click("nav button:last-child");
     await shows("cases pass");
     assert.match(await page.evaluate(() => document.querySelector(".verdict").textContent), /✓ (\d+) of \1 cases pass/);
+
+    await page.goto(INSPECTOR);
+    await page.waitForSelector("nav");
+    const files = workspace(t);
+    await assertLogsAgree(page, files, { seed: 21, rounds: 2 });
+    await assertTokensAgree(page, files, { seed: 21 });
+    await assertManifestsAgree(page, { seed: 21 });
   });
 });

@@ -28,7 +28,7 @@ export function Age({ age, window }: { age: number; window: number }) {
       {isNear
         ? `${when}: ${Math.round(age)} s old, in a window of ${window} s`
         : `${when}, and good for ${duration(window)}`}
-      <progress max={window} value={Math.max(0, age)} />
+      <meter max={window} value={Math.max(0, age)} />
     </label>
   );
 }
