@@ -3,7 +3,10 @@ import assert from "node:assert/strict";
 import { hash } from "node:crypto";
 import { createRequire } from "node:module";
 import { digestCatalog } from "defseal";
-import { race, realCatalogs, report } from "./measure.mjs";
+import { buildSync } from "esbuild";
+import { root } from "../scripts/toolchain.mjs";
+import { launch } from "../tests/support/browser.mjs";
+import { median, race, realCatalogs, report } from "./measure.mjs";
 
 /** @type {(value: unknown) => string} */
 const canonicalize = createRequire(import.meta.url)("canonicalize");
@@ -34,7 +37,37 @@ const [theirs = 0, ours = 0, sep = 0] = race(
 );
 report(`${catalogs.length} catalogs, ${megabytes.toFixed(2)} MB: peer ${theirs.toFixed(1)} ms`);
 report(`full: ${ours.toFixed(1)} ms, ${(theirs / ours).toFixed(2)}× the peer`, {
-  met: theirs / ours >= 3.5,
-  target: "3.5×",
+  met: theirs / ours >= 5,
+  target: "5×",
 });
 report(`sep, which also resolves $ref: ${sep.toFixed(1)} ms, ${(theirs / sep).toFixed(2)}× the peer`);
+
+// A browser has no synchronous hash, so there the peer is `canonicalize` with WebCrypto.
+const IN_BROWSER = `
+  import canonicalize from "canonicalize";
+  import { digestCatalog } from "./dist/browser.js";
+  const sha256 = (text) => crypto.subtle.digest("SHA-256", new TextEncoder().encode(text));
+  const peer = (bytes) => Promise.all(
+    JSON.parse(new TextDecoder().decode(bytes)).result.tools.map((tool) => sha256(canonicalize({ profile: "defseal.tool.v1", tool }))));
+  window.race = async (texts) => {
+    const [catalogs, times] = [texts.map((text) => new TextEncoder().encode(text)), [[], []]];
+    for (let round = 0; round < 50; round++) {
+      for (const [index, digest] of [peer, (bytes) => digestCatalog(bytes)].entries()) {
+        const start = performance.now();
+        for (const bytes of catalogs) await digest(bytes);
+        times[index].push(performance.now() - start);
+      }
+    }
+    return times;
+  };`;
+const { outputFiles } = buildSync({ stdin: { contents: IN_BROWSER, resolveDir: root }, bundle: true, write: false });
+const browser = await launch();
+const page = await browser.newPage();
+// WebCrypto is only in a page that has an origin, which a blank one lacks.
+await page.goto(new URL(".", import.meta.url).href);
+await page.evaluate(outputFiles[0]?.text ?? "");
+/** @type {number[][]} */
+const times = await page.evaluate(`race(${JSON.stringify(catalogs.map(String))})`);
+const [itsPeer = 0, inBrowser = 0] = times.map((all) => median(all.slice(15)));
+report(`full, in Chromium: ${inBrowser.toFixed(1)} ms, ${(itsPeer / inBrowser).toFixed(2)}× its peer`);
+await browser.close();

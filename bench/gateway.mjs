@@ -35,14 +35,17 @@ const [list = 0, piped = 0, guarded = 0, checked = 0, ...others] = await raceReq
 ]);
 report(`bare pipe: ${piped.toFixed(0)} µs a call; direct tools/list: ${list.toFixed(0)} µs`);
 report(`periodic: ${guarded.toFixed(0)} µs, ${(guarded / piped).toFixed(2)}× the pipe`, {
-  met: guarded / piped <= 3,
-  target: "at most 3×",
+  met: guarded / piped <= 1.8,
+  target: "at most 1.8×",
 });
 const added = (checked - guarded) / list;
-report(`every_call: ${checked.toFixed(0)} µs, which adds ${added.toFixed(2)} direct lists`, {
-  met: added <= 1,
-  target: "at most 1",
-});
+report(
+  `every_call: ${checked.toFixed(0)} µs, ${(checked / piped).toFixed(1)}× the pipe, which adds ${added.toFixed(2)} direct lists`,
+  {
+    met: added <= 1,
+    target: "at most 1",
+  },
+);
 for (const [index, time] of others.entries()) {
   const ratios = `${(time / piped).toFixed(2)}× the pipe, ${(time / guarded).toFixed(2)}× periodic`;
   report(`${proxies[index]?.name}: ${time.toFixed(0)} µs, ${ratios}`);

@@ -45,6 +45,7 @@ export async function startHost([command = "", ...args]) {
     clientInfo: { name: "bench", version: "1" },
   });
   return {
+    pid: child.pid,
     list: () => request("tools/list"),
     call: (call = CALL) => request("tools/call", call),
     megabytes: () => megabytesOf(child),

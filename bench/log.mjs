@@ -11,8 +11,8 @@ addCalls(100_000);
 const [theirs = 0, ours = 0] = race([() => runNode(peer), () => runNode(verify)], 3, 0);
 report(`100,000 calls: peer ${(theirs / 1000).toFixed(1)} s`);
 report(`log verify: ${(ours / 1000).toFixed(1)} s, ${(theirs / ours).toFixed(2)}× the peer`, {
-  met: theirs / ours >= 2,
-  target: "2×",
+  met: theirs / ours >= 6,
+  target: "6×",
 });
 
 const smallPeak = peakMegabytes(verify);

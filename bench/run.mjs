@@ -12,6 +12,8 @@ const BENCHMARKS = [
   "fleet",
   "gateway",
   "serve",
+  "hostile",
+  "sharing",
   "scale",
   "limits",
   "attestation",

@@ -2,6 +2,7 @@
 import { chmodSync, copyFileSync, cpSync, mkdirSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { createRequire } from "node:module";
 import { join } from "node:path";
+import { gzipSync } from "node:zlib";
 import {
   filesUnder,
   installPackages,
@@ -56,7 +57,7 @@ export declare function instantiate(compiled: WebAssembly.Module): Bindings;\n`,
   copyFileSync(join(generated, "defseal.d.ts"), join(dist, "wasm/exports.d.ts"));
   const wasm = readFileSync(join(generated, "defseal_bg.wasm"));
   writeFileSync(join(dist, "wasm/defseal.wasm"), wasm);
-  writeFileSync(join(dist, "wasm/base64.js"), `export default "${wasm.toString("base64")}";\n`);
+  writeFileSync(join(dist, "wasm/base64.js"), `export default "${gzipSync(wasm, { level: 9 }).toString("base64")}";\n`);
 }
 
 /** The types that Rust declares, and the table of its errors. Inside `js/`, they are part of the package's own types. */

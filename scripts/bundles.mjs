@@ -63,16 +63,26 @@ writeFileSync(
 `,
 );
 
+/** The package has the wasm as text only here and in the inspector. Bundlers are given this copy. */
+const SHARED_WASM = 'export { compile as compileCore } from "./dist/loader.inline.js";';
 const everything = ["index", "client", "server"].map((entry) => `export * from "./dist/${entry}.js";`).join("");
 writeFileSync(
   join(root, "dist/browser.js"),
-  bundle({ stdin: { contents: everything, resolveDir: root }, format: "esm" }),
+  bundle({ stdin: { contents: everything + SHARED_WASM, resolveDir: root }, format: "esm" }),
 );
+writeFileSync(
+  join(root, "dist/loader.inline.js"),
+  `export { compileCore as compile } from "./browser.js";\nexport const hostHash = undefined;\nexport const threads = undefined;\n`,
+);
+rmSync(join(root, "dist/wasm/base64.js"));
 
 writeFileSync(
   join(root, "dist/auth/sdk.js"),
   bundle({ entryPoints: ["js/auth/sdk.ts"], format: "esm", platform: "node" }),
 );
+
+const dependencies = Object.keys(JSON.parse(read("package.json")).dependencies);
+const AT_EVERY_START = ["commander", "cross-spawn"];
 
 // Finding and linking dozens of modules would take most of a short command's time. CommonJS keeps `require` lazy.
 writeFileSync(
@@ -82,8 +92,11 @@ writeFileSync(
     outdir: "dist",
     format: "cjs",
     platform: "node",
+    minifyIdentifiers: false,
+    minifySyntax: false,
+    minifyWhitespace: true,
     minify: false,
-    external: [...Object.keys(JSON.parse(read("package.json")).dependencies), "./dist/auth/sdk.js"],
+    external: [...dependencies.filter((name) => !AT_EVERY_START.includes(name)), "./dist/auth/sdk.js"],
     supported: { "dynamic-import": false },
     define: { "import.meta.url": "bundleUrl" },
     banner: { js: '"use strict";\nconst bundleUrl = require("node:url").pathToFileURL(__filename);' },

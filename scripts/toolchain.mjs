@@ -97,9 +97,6 @@ export function wasmEnvironment() {
   const cargoHome = process.env.CARGO_HOME || join(homedir(), ".cargo");
   const flags = [
     "-Ctarget-feature=+simd128",
-    // Widened and unrolled loops add kilobytes, and no speed that a benchmark shows.
-    "-Cno-vectorize-loops",
-    "-Cllvm-args=-unroll-runtime=false",
     // Left out of this list is `multivalue`, which would have Node compile glue for the exports for 10 ms at each start.
     "-Clink-arg=--features=bulk-memory,mutable-globals,nontrapping-fptoint,reference-types,sign-ext,simd128",
     "-Clink-arg=--no-check-features",

@@ -42,7 +42,7 @@ pub use definitions::digest::{
 };
 pub use definitions::snapshot::{Kind, Snapshot};
 pub use evidence::{keys, log, token};
-pub use gateway::{admission, survey};
+pub use gateway::{admission, load, survey};
 
 /// Signed manifests that are fresh and bound to the live endpoint. `docs/attestation.md` has the protocol.
 pub mod attest {

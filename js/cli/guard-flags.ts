@@ -46,13 +46,15 @@ export function settingsOf(config: Config | undefined, flags: GuardFlags): Setti
 
 /** A server that floods its output must not flood ours. */
 const NOTICES_PER_SECOND = 20;
+const MAX_UNREAD_NOTICES = 2 ** 20;
 
 export function reporterFor(name: string): { notice(notice: Notice): void; drift(drift: Noticed): void } {
   let [second, count] = [0, 0];
   const notice = ({ code, message }: Notice): void => {
     const now = Math.floor(performance.now() / 1000);
     [second, count] = [now, now === second ? count + 1 : 1];
-    if (count <= NOTICES_PER_SECOND) (code === "pinned" ? note : warn)(code, `${reveal(name)}: ${message}`);
+    if (count <= NOTICES_PER_SECOND && process.stderr.writableLength < MAX_UNREAD_NOTICES)
+      (code === "pinned" ? note : warn)(code, `${reveal(name)}: ${message}`);
   };
   const drift = ({ kind, name: subject, change, severity, blocked, kept }: Noticed): void => {
     const withheld = kept ? "and goes on working as it was approved" : "and is withheld";

@@ -14,9 +14,18 @@ export interface HomeOptions {
   actor?: Actor | undefined;
 }
 
+let sharedLocks: Handle<CoreObject<"LockMemory">> | undefined;
+
+/** From now on this process has many servers. They share each reading of a lock, and get tighter budgets. */
+export function shareHome(): void {
+  sharedLocks = new Handle((wasm) => new wasm.LockMemory());
+}
+
 export function withHome<T>(work: (home: CoreObject<"Home">) => T, { at, policies, actor }: HomeOptions = {}): T {
   const folders = homeFolders();
+  if (sharedLocks?.isLost) shareHome();
   return new Handle((wasm) => new wasm.Home(store, folders, at)).useAndFree((home) => {
+    sharedLocks?.use((locks) => home.share(locks));
     if (policies) home.obey(policies);
     if (actor) home.actAs(actor);
     return work(home);

@@ -24,6 +24,8 @@ export interface HostSide {
   send(message: HostMessage): void;
   /** Set while the host is not keeping up. */
   backlog(): Promise<unknown> | undefined;
+  /** Does the work on a message of the server, if that is timed. */
+  charge?(work: () => void): void;
   drift(drift: Noticed): void;
   /** The server is gone, and every request has had its answer. */
   closed(error: DefsealError): void;
@@ -47,8 +49,9 @@ export class Relay {
       this.guard.close(forModel(error));
       host.closed(error);
     };
+    const { charge = (work) => work() } = host;
     this.upstream = connect({
-      message: (bytes, stream, http) => this.guard.message("server", bytes, { bytes, stream, http }),
+      message: (bytes, stream, http) => charge(() => this.guard.message("server", bytes, { bytes, stream, http })),
       tooLarge: (start, end) => this.guard.tooLarge("server", start, end),
       isAwaited: (requestId) => this.guard.isAwaited(requestId),
       backlog: () => host.backlog(),

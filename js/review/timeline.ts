@@ -93,6 +93,8 @@ function describe(record: Members, data: Members): [kind: string, summary: strin
       return ["start", joined(`catalog ${short(data.catalog)}`, `key ${short(data.keyId)}`)];
     case "defseal/key_rotated":
       return ["key", `${short(data.previousKeyId)} → ${short(data.keyId)}`];
+    case "defseal/repeats":
+      return ["definitions", `${text(data.count)} more changes or refusals, which were only counted`];
     case "defseal/recovery":
       return ["recovery", joined(data.reason, data.keptAs, data.lostHead)];
   }

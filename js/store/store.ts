@@ -4,10 +4,12 @@ import { join } from "node:path";
 import type { Store } from "../core/generated.js";
 import { exclusively } from "./mutex.js";
 import { readIfPresent, reading } from "./read.js";
+import { stampOf } from "./watch.js";
 import { makeFolderFor, realTarget, writeAtomically, writing } from "./write.js";
 
 export const store: Store = {
   read: readIfPresent,
+  stamp: stampOf,
   replace: (path, bytes, isPrivate) => writing(path, () => writeAtomically(path, bytes, isPrivate ? 0o600 : 0o666)),
   list: (folder) =>
     reading(folder, () => (existsSync(folder) ? readdirSync(folder) : [])).map((name) => join(folder, name)),

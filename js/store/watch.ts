@@ -1,5 +1,6 @@
 // Notices changes to files. One timer serves the whole process, so a file that many servers share is looked at once.
 import { statSync } from "node:fs";
+import { setImmediate as nextTurn } from "node:timers/promises";
 
 /** Often enough that an approval takes effect before the person is back in their editor. */
 const POLL_MS = 250;
@@ -8,7 +9,7 @@ const watched = new Map<string, { stamp: string; listeners: Set<() => void> }>()
 let timer: NodeJS.Timeout | undefined;
 
 /** Changes whenever the file does. */
-function stampOf(path: string): string {
+export function stampOf(path: string): string {
   try {
     const found = statSync(path, { bigint: true, throwIfNoEntry: false });
     return found ? [found.ino, found.size, found.mtimeNs, found.ctimeNs].join() : "";
@@ -17,11 +18,19 @@ function stampOf(path: string): string {
   }
 }
 
+/** One at a time, so that calls go on while a hundred servers take a new lock. */
+async function tell(listeners: Set<() => void>): Promise<void> {
+  for (const listener of [...listeners]) {
+    if (listeners.has(listener)) listener();
+    await nextTurn();
+  }
+}
+
 function poll(): void {
   for (const [path, file] of watched) {
     const earlier = file.stamp;
     file.stamp = stampOf(path);
-    if (file.stamp !== earlier) for (const listener of [...file.listeners]) listener();
+    if (file.stamp !== earlier) void tell(file.listeners);
   }
 }
 

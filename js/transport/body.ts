@@ -2,7 +2,7 @@ import type { IncomingMessage } from "node:http";
 import { pipeline, type Readable, type Transform } from "node:stream";
 import { createBrotliDecompress, createUnzip } from "node:zlib";
 import { MAX_BYTES } from "../core/input.js";
-import { LineSplitter, messageTooLarge } from "./lines.js";
+import { LineSplitter, messageTooLarge, whenFree } from "./lines.js";
 
 const DECODERS = new Map<string, () => Transform>([
   ["gzip", createUnzip],
@@ -54,14 +54,18 @@ export async function readJsonMessages(
   backlog: () => Promise<unknown> | undefined,
 ): Promise<void> {
   const deliver = (bytes: Buffer): void => onMessage(withoutMark(bytes));
+  const pushAll = async (splitter: LineSplitter, chunk: Buffer): Promise<void> => {
+    let waiting: Promise<unknown> | undefined;
+    for (let rest: Buffer | undefined = chunk; rest; await waiting)
+      rest = splitter.push(rest, () => (waiting = backlog()));
+  };
   const chunks: Buffer[] = [];
   let length = 0;
   let lines: LineSplitter | undefined;
   let hasFirstLine = false;
   for await (const chunk of contentOf(response) as AsyncIterable<Buffer>) {
     if (lines) {
-      lines.push(chunk);
-      await backlog();
+      await pushAll(lines, chunk);
       continue;
     }
     // A server may send blank lines first, to keep the connection open.
@@ -74,10 +78,10 @@ export async function readJsonMessages(
     hasFirstLine = true;
     if (!startsWithWholeLine(Buffer.concat(chunks, Math.min(length, LONGEST_FIRST_LINE)))) continue;
     lines = new LineSplitter({ line: deliver, overflow: refuseOverflow });
-    lines.push(Buffer.concat(chunks.splice(0)));
+    await pushAll(lines, Buffer.concat(chunks.splice(0)));
   }
   if (lines) lines.end();
-  else if (length > 0) deliver(Buffer.concat(chunks));
+  else if (length > 0) await whenFree(backlog, () => deliver(Buffer.concat(chunks)));
 }
 
 function refuseOverflow(): never {

@@ -1,4 +1,4 @@
-// Starts a server so that neither it nor anything it starts can outlive us.
+// Starts a server so that its process group cannot outlive us. A process that leaves the group is out of our reach.
 import { type ChildProcess, spawn as spawnPlain } from "node:child_process";
 import { once } from "node:events";
 import spawn from "cross-spawn";
@@ -72,4 +72,32 @@ export class ServerProcess {
       });
     });
   }
+}
+
+let early: { launch: string; server: ServerProcess } | undefined;
+
+const launchOf = ({ command, args, env, cwd }: StdioServer): string => JSON.stringify([command, args, env, cwd]);
+
+/** Starts a gateway's server before the gateway is ready. Returns a function that ends it if it was never taken. */
+export function startEarly(server: StdioServer): () => Promise<void> {
+  try {
+    const started = new ServerProcess(server, true);
+    // Without a listener, Node would throw away the output of a server that has exited.
+    started.child.stdout?.on("readable", keepOutput);
+    early = { launch: launchOf(server), server: started };
+  } catch {
+    // The gateway tries again, and reports why it fails.
+  }
+  return async () => early?.server.stop();
+}
+
+function keepOutput(): void {}
+
+/** The process that `startEarly` started for this server, or else a new one. */
+export function startServer(server: StdioServer, sharesStderr: boolean): ServerProcess {
+  const started = early?.launch === launchOf(server) ? early.server : undefined;
+  if (started?.child.pid === undefined) return new ServerProcess(server, sharesStderr);
+  early = undefined;
+  started.child.stdout?.off("readable", keepOutput);
+  return started;
 }

@@ -1,7 +1,7 @@
 import { createParser } from "eventsource-parser";
 import { DefsealError } from "../core/errors.js";
 import { MAX_BYTES } from "../core/input.js";
-import { messageTooLarge } from "./lines.js";
+import { messageTooLarge, whenFree } from "./lines.js";
 
 const DEFAULT_RETRY_MS = 500;
 const MAX_RETRY_MS = 30_000;
@@ -25,30 +25,29 @@ export class EventStream {
 
   /** Reads one response to its end. A broken connection counts as an end if the stream can be resumed. */
   async read(chunks: AsyncIterable<Buffer> | Iterable<Buffer>, isDone?: () => boolean): Promise<void> {
-    let sinceEvent = 0;
+    const due: Buffer[] = [];
+    const backlog = () => this.#reader.backlog?.();
     const parser = createParser({
+      maxBufferSize: MAX_BYTES + "data: ".length,
+      onError: ({ type }) => {
+        if (type === "max-buffer-size-exceeded") throw messageTooLarge();
+      },
       onRetry: (milliseconds) => {
         this.retryMs = Math.min(milliseconds, MAX_RETRY_MS);
       },
-      onComment: () => {
-        sinceEvent = 0;
-      },
       onEvent: ({ id, event = "message", data }) => {
-        sinceEvent = 0;
         this.lastEventId = id || this.lastEventId;
         // The bytes were decoded as Latin-1, so encoding them again restores them exactly. Only the core checks their
         // UTF-8.
-        if (event === "message" && data.trim()) this.#reader.onMessage(Buffer.from(data, "latin1"));
+        if (event === "message" && data.trim()) due.push(Buffer.from(data, "latin1"));
         if (event === "endpoint") this.#reader.onEndpoint?.(Buffer.from(data, "latin1").toString());
       },
     });
     try {
       for await (const chunk of chunks) {
-        sinceEvent += chunk.length;
         parser.feed(chunk.toString("latin1"));
-        if (sinceEvent > MAX_BYTES) throw messageTooLarge();
+        for (const message of due.splice(0)) await whenFree(backlog, () => this.#reader.onMessage(message));
         if (isDone?.()) return;
-        await this.#reader.backlog?.();
       }
     } catch (error) {
       if (error instanceof DefsealError || this.lastEventId === undefined) throw error;

@@ -6,7 +6,7 @@ const LF = 0x0a;
 const CR = 0x0d;
 const NEW_LINE = Buffer.of(LF);
 /** How much of each end of an oversized line is kept, to find its id in. */
-const KEPT_END = 1024;
+export const KEPT_END = 1024;
 
 export function messageTooLarge(): DefsealError {
   return summarised("too_large", "A message is larger than 64 MiB", ". The sender must split it or make it smaller.");
@@ -27,16 +27,29 @@ export function writeLine(stream: Writable, json: Uint8Array): void {
   stream.write(Buffer.concat([onOneLine(json), NEW_LINE]));
 }
 
+const backlogs = new WeakMap<object, Promise<void>>();
+
 /** Resolves when a stream that is behind has caught up or closed; unset if it is not behind. */
 export function backlogOf(stream: Pick<Writable, "writableNeedDrain" | "on" | "off">): Promise<void> | undefined {
   if (!stream.writableNeedDrain) return undefined;
-  return new Promise((resolve) => {
-    const done = (): void => {
-      stream.off("drain", done).off("close", done);
-      resolve();
-    };
-    stream.on("drain", done).on("close", done);
-  });
+  const backlog =
+    backlogs.get(stream) ??
+    new Promise<void>((resolve) => {
+      const done = (): void => {
+        stream.off("drain", done).off("close", done);
+        backlogs.delete(stream);
+        resolve();
+      };
+      stream.on("drain", done).on("close", done);
+    });
+  backlogs.set(stream, backlog);
+  return backlog;
+}
+
+/** Does `work` at a moment when there is no backlog. Others who waited for the same one may have caused the next. */
+export async function whenFree<T>(backlog: () => Promise<unknown> | undefined, work: () => T): Promise<T> {
+  for (let waiting = backlog(); waiting; waiting = backlog()) await waiting;
+  return work();
 }
 
 export interface LineEvents {
@@ -59,14 +72,17 @@ export class LineSplitter {
     this.#events = events;
   }
 
-  push(chunk: Buffer): void {
+  /** Stops before a line if `mustWait` says so, and returns the bytes that it has not taken. */
+  push(chunk: Buffer, mustWait?: () => unknown): Buffer | undefined {
     let start = 0;
     for (let end = chunk.indexOf(LF); end >= 0; end = chunk.indexOf(LF, start)) {
+      if (mustWait?.()) return chunk.subarray(start);
       this.#append(chunk.subarray(start, end));
       this.end();
       start = end + 1;
     }
     if (start < chunk.length) this.#append(chunk.subarray(start));
+    return undefined;
   }
 
   /** Ends the current line; the last one needs no LF. */
@@ -103,10 +119,11 @@ export function readLines(
   const lines = new LineSplitter(events);
   stream.on("end", () => lines.end());
   stream.on("data", (chunk: Buffer) => {
-    lines.push(chunk);
-    const caughtUp = backlog();
-    if (!caughtUp) return;
-    stream.pause();
+    let caughtUp: Promise<unknown> | undefined;
+    const rest = lines.push(chunk, () => (caughtUp = backlog()));
+    if (!rest || !caughtUp) return;
+    stream.pause().unshift(rest);
     void caughtUp.then(() => stream.resume());
   });
+  stream.resume();
 }

@@ -4,7 +4,7 @@ import { DefsealError, summarised } from "../core/errors.js";
 import { reveal } from "../core/instance.js";
 import { redact, rememberLikelySecrets, rememberSecret } from "../core/secrets.js";
 import { causeOf, errnoOf } from "../store/read.js";
-import { ServerProcess } from "./child.js";
+import { type ServerProcess, startServer } from "./child.js";
 import { backlogOf, messageTooLarge, readLines, writeLine } from "./lines.js";
 import type { Outgoing, StdioServer, Upstream, UpstreamEvents } from "./upstream.js";
 
@@ -24,7 +24,7 @@ export class StdioUpstream implements Upstream {
     rememberLikelySecrets(process.env, server.args);
     for (const [name, value] of Object.entries(server.env ?? {})) rememberSecret(value, name);
     try {
-      this.process = new ServerProcess(server, sharesStderr);
+      this.process = startServer(server, sharesStderr);
     } catch (error) {
       throw cannotStart(server, error);
     }
@@ -38,7 +38,7 @@ export class StdioUpstream implements Upstream {
       this.#stderr = Buffer.concat([this.#stderr, chunk]).subarray(-KEPT_STDERR_BYTES);
     });
     child.on("error", (error) => events.closed(cannotStart(server, error)));
-    child.on("exit", (status, signal) => {
+    const onExit = (status: number | null, signal: string | null): void => {
       const report = (): void => {
         clearInterval(timer);
         child.off("close", report);
@@ -54,7 +54,10 @@ export class StdioUpstream implements Upstream {
         read = bytesRead;
       }, DRAIN_MS);
       child.once("close", report);
-    });
+    };
+    // One that had a head start may have exited already.
+    if (child.exitCode === null && child.signalCode === null) child.on("exit", onExit);
+    else onExit(child.exitCode, child.signalCode);
   }
 
   send({ text }: Outgoing): void {

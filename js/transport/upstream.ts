@@ -76,7 +76,7 @@ export interface Upstream {
   readonly process?: ServerProcess;
   /** The end of a child's stderr, to add to a message. */
   lastWords?(): string;
-  /** Ends the connection and, for a child process, everything that it started. */
+  /** Ends the connection and, for a child process, its process group. */
   close(): Promise<void>;
 }
 

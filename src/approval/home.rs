@@ -5,7 +5,7 @@ use std::rc::Rc;
 use serde::Deserialize;
 
 use super::acts::Actor;
-use super::lock::Lock;
+use super::lock::{Lock, LockMemory};
 use super::policy::Policy;
 use super::state::ServerState;
 use crate::Result;
@@ -61,12 +61,13 @@ pub struct Home {
     pub(super) folders: HomeFolders,
     pub(super) policy: Rc<Policy>,
     pub(super) actor: Option<Rc<dyn Actor>>,
+    shared_locks: Option<Rc<LockMemory>>,
 }
 
 impl Home {
     /// Nothing is read or written yet.
     pub fn new(store: Rc<dyn Store>, folders: HomeFolders) -> Self {
-        Self { store, folder: folders.own.clone(), folders, policy: Rc::default(), actor: None }
+        Self { store, folder: folders.own.clone(), folders, policy: Rc::default(), actor: None, shared_locks: None }
     }
 
     /// The same, with what is checked, pending and approved held to a policy.
@@ -77,6 +78,15 @@ impl Home {
     /// The same, with changes to a lock signed and logged by whoever makes them.
     pub fn acting_as(self, actor: Rc<dyn Actor>) -> Self {
         Self { actor: Some(actor), ..self }
+    }
+
+    /// The same, for a process with many servers. They share each reading of a lock, and get tighter budgets.
+    pub fn shared(self, locks: Rc<LockMemory>) -> Self {
+        Self { shared_locks: Some(locks), ..self }
+    }
+
+    pub(super) fn is_shared(&self) -> bool {
+        self.shared_locks.is_some()
     }
 
     /// The policy that it obeys.
@@ -99,7 +109,10 @@ impl Home {
     }
 
     pub(super) fn read_lock(&self, path: &str) -> Result<Lock> {
-        Lock::read(self.store(), path)
+        match &self.shared_locks {
+            Some(locks) => locks.read(self.store(), path),
+            None => Lock::read(self.store(), path),
+        }
     }
 
     /// The digest of a small file, if it can be read.

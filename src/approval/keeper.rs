@@ -4,12 +4,21 @@ use serde::Serialize;
 
 use super::lock::{Lock, Shown};
 use crate::Error;
+use crate::base::text::shortened;
 use crate::definitions::snapshot::Kind;
 
 /// Keeps what a guard must not lose. The guard waits for each answer, so nothing is sent before its record is safe.
 pub trait Keeper {
     /// Writes an event (see [`LogWriter::record`](crate::chain::LogWriter::record)), and says whether it could.
     fn record(&mut self, event: &str) -> bool;
+
+    /// Writes an event that a server or a client can cause at will, unless there have been too many.
+    fn record_unasked(&mut self, event: &str) {
+        self.record(event);
+    }
+
+    /// Writes how many events were left out for being too many, if any were.
+    fn record_count(&mut self) {}
 
     /// Whether the log's last write failed, on any connection.
     fn log_has_failed(&self) -> bool {
@@ -70,7 +79,7 @@ pub struct Drift {
 
 impl Drift {
     pub(crate) fn subject_of(kind: Kind, name: &str) -> String {
-        format!("{}:{name}", kind.as_str())
+        format!("{}:{}", kind.as_str(), shortened(name))
     }
 }
 

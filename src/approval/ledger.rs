@@ -7,6 +7,7 @@ use std::sync::Arc;
 
 use serde::Deserialize;
 
+use super::allowance::{Allowance, Granted};
 use super::choice::Setup;
 use super::home::Home;
 use super::keeper::{Drift, Keeper, Notice, Pending};
@@ -16,7 +17,7 @@ use super::policy::Policy;
 use super::secrets::Secrets;
 use super::state::{Choice, ServerState, Trouble};
 use crate::base::hidden::reveal_line;
-use crate::base::json::{Raw, object};
+use crate::base::json::{Json, Raw, object};
 use crate::base::refusal::Refusal;
 use crate::base::time::Clock;
 use crate::definitions::snapshot::{Kind, Snapshot};
@@ -70,6 +71,7 @@ pub struct Ledger {
     validator: Validator,
     /// What the log last said of each subject, so that many connections record one drift once.
     logged_drifts: BTreeMap<String, String>,
+    allowance: Allowance,
     last_trouble_at: f64,
     /// The trouble that was last saved, unless it tells of a failed check already.
     unexplained: Option<Trouble>,
@@ -89,6 +91,7 @@ impl Ledger {
             taken_kinds: Vec::new(),
             validator,
             logged_drifts: BTreeMap::new(),
+            allowance: Allowance::default(),
             last_trouble_at: f64::NEG_INFINITY,
             unexplained: None,
             notices: Vec::new(),
@@ -133,7 +136,7 @@ impl Ledger {
         Ok(ledger)
     }
 
-    /// The lock as it was last read, or `None` if that failed.
+    /// The lock as it was last read, without the pins of other servers, or `None` if that failed.
     pub fn lock(&self) -> Option<&Lock> {
         self.lock.as_ref()
     }
@@ -152,6 +155,11 @@ impl Ledger {
     /// Whether a connection that starts now may make a first pin.
     pub fn pins_first_use(&self) -> bool {
         self.pins_first_use
+    }
+
+    /// Whether this process serves other servers too.
+    pub fn is_shared(&self) -> bool {
+        self.files.as_ref().is_some_and(|files| files.home.is_shared())
     }
 
     /// Whether the lock in its file has a pin for the server.
@@ -205,8 +213,9 @@ impl Ledger {
         Ok(())
     }
 
-    fn completed(&self, files: &Files, lock: Lock) -> Lock {
+    fn completed(&self, files: &Files, mut lock: Lock) -> Lock {
         let Setup { lock: path, server, .. } = files.setup();
+        lock.servers.retain(|name, _| name == server);
         if self.policy.forbids_first_use() { lock } else { files.home.completed(lock, path, server) }
     }
 
@@ -218,6 +227,40 @@ impl Ledger {
 
     fn update_state(&mut self, change: impl Fn(&mut ServerState)) {
         self.attempt(|_, files| files.home.update_state(&files.setup().lock, &files.setup().server, change));
+    }
+
+    fn log_drifts(&mut self, files: &Files, drifts: &[Drift]) -> Result<()> {
+        // If the write fails it is tried again, and must not be paid for twice.
+        let (mut allowance, now) = (self.allowance, files.clock.milliseconds());
+        let (mut events, mut logged) = (Vec::new(), Vec::new());
+        for drift in drifts.iter().filter(|drift| self.logged_drifts.get(&drift.subject) != Some(&drift.state)) {
+            // Both of a drift's records have its name, in which one byte may be written as six.
+            let name_bytes = 2 * Json::from(drift.subject.as_str()).canonical().len();
+            let granted = allowance.grant(&drift.event, name_bytes, now);
+            if granted == Granted::Whole && files.secrets.borrow().refuse_credential_in(&drift.event).is_ok() {
+                events.push(drift.event.clone());
+            } else if granted != Granted::Counted {
+                events.push(Raw::new(&drift.event).with("textWithheld", "true")?);
+            } else {
+                continue;
+            }
+            logged.push((drift.subject.clone(), drift.state.clone()));
+        }
+        if !events.is_empty() {
+            files.log(&events, true)?;
+        }
+        if self.logged_drifts.len() > MAX_REMEMBERED_DRIFTS {
+            self.logged_drifts.clear();
+        }
+        self.logged_drifts.extend(logged);
+        self.allowance = allowance;
+        Ok(())
+    }
+
+    fn record_count_if_due(&mut self) {
+        if self.files.as_ref().is_some_and(|files| self.allowance.is_count_due(files.clock.milliseconds())) {
+            self.record_count();
+        }
     }
 
     fn remember_use(&mut self, lock: Lock) {
@@ -317,19 +360,34 @@ impl Files {
         let events: Vec<&[u8]> = events.iter().map(AsRef::as_ref).collect();
         self.log.as_ref().map_or(Ok(()), |log| log.borrow_mut().add(Addition::Event, &events, sync))
     }
-
-    /// A drift event that holds a credential is marked, so that the log keeps its digests and not its text.
-    fn without_credentials(&self, event: &str) -> Result<String> {
-        match self.secrets.borrow().refuse_credential_in(event) {
-            Ok(()) => Ok(event.to_owned()),
-            Err(_) => Raw::new(event).with("textWithheld", "true"),
-        }
-    }
 }
 
 impl Keeper for Ledger {
     fn record(&mut self, event: &str) -> bool {
+        self.record_count();
         self.attempt(|_, files| files.log(&[event], false))
+    }
+
+    fn record_unasked(&mut self, event: &str) {
+        self.attempt(|ledger, files| match ledger.allowance.grant(event, 0, files.clock.milliseconds()) {
+            Granted::Counted => Ok(()),
+            Granted::Whole | Granted::WithoutText => files.log(&[event], false),
+        });
+        self.record_count_if_due();
+    }
+
+    fn record_count(&mut self) {
+        if self.allowance.uncounted > 0 {
+            self.attempt(|ledger, files| {
+                let (server, count) = (files.setup().server.as_str(), ledger.allowance.uncounted);
+                files.log(
+                    &[object! { "event" => "repeats", "server" => server, "count" => count }.canonical()],
+                    false,
+                )?;
+                ledger.allowance.uncounted = 0;
+                Ok(())
+            });
+        }
     }
 
     fn log_has_failed(&self) -> bool {
@@ -341,22 +399,9 @@ impl Keeper for Ledger {
     }
 
     fn record_drifts(&mut self, drifts: &[Drift]) -> bool {
-        self.attempt(|ledger, files| {
-            let logged = &mut ledger.logged_drifts;
-            let fresh: Vec<&Drift> =
-                drifts.iter().filter(|drift| logged.get(&drift.subject) != Some(&drift.state)).collect();
-            if fresh.is_empty() {
-                return Ok(());
-            }
-            let events: Result<Vec<String>> =
-                fresh.iter().map(|drift| files.without_credentials(&drift.event)).collect();
-            files.log(&events?, true)?;
-            if logged.len() > MAX_REMEMBERED_DRIFTS {
-                logged.clear();
-            }
-            logged.extend(fresh.iter().map(|drift| (drift.subject.clone(), drift.state.clone())));
-            Ok(())
-        })
+        let is_logged = self.attempt(|ledger, files| ledger.log_drifts(files, drifts));
+        self.record_count_if_due();
+        is_logged
     }
 
     fn set_pending(&mut self, pending: &[Pending]) {
@@ -373,7 +418,8 @@ impl Keeper for Ledger {
                 update.texts = None;
             }
         }
-        self.update_state(|state| state.merge_pending(&updates));
+        let is_shared = self.is_shared();
+        self.update_state(|state| state.merge_pending(&updates, is_shared));
     }
 
     fn pin_first_use(&mut self, snapshot: &str) -> Option<Lock> {

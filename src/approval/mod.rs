@@ -1,6 +1,7 @@
 //! What a person has approved, and what waits for one.
 
 mod acts;
+mod allowance;
 mod choice;
 pub mod config;
 mod doctor;

@@ -15,6 +15,8 @@ const VERSION: u32 = 1;
 /// These two keep a hostile server from filling the disk. The largest real catalog has 188 tools, in 1 MB.
 const MAX_PENDING: usize = 1000;
 const MAX_PENDING_CHARACTERS: usize = 32 << 20;
+/// The state is read whole for each update, and under `serve` other servers wait meanwhile.
+const MAX_SHARED_CHARACTERS: usize = 4 << 20;
 /// The hosts of a project share a pin, and each may spell the command in its own way.
 const MAX_APPROVED_LAUNCHES: usize = 8;
 
@@ -195,7 +197,7 @@ impl ServerState {
     }
 
     /// Adds, replaces and removes pending changes. Past the limits, the ones that came first are kept.
-    pub(super) fn merge_pending<'p>(&mut self, updates: impl IntoIterator<Item = &'p Pending>) {
+    pub(super) fn merge_pending<'p>(&mut self, updates: impl IntoIterator<Item = &'p Pending>, is_shared: bool) {
         let earlier = std::mem::take(&mut self.pending).into_iter().enumerate();
         let mut by_name: BTreeMap<_, _> =
             earlier.map(|(order, withheld)| ((withheld.kind, withheld.name.clone()), (order, withheld))).collect();
@@ -211,8 +213,9 @@ impl ServerState {
         in_order.sort_unstable_by_key(|(order, _)| *order);
         let mut characters = 0;
         for (_, withheld) in in_order.into_iter().take(MAX_PENDING) {
-            characters += withheld.texts.iter().map(|text| text.chars().count()).sum::<usize>();
-            if characters <= MAX_PENDING_CHARACTERS {
+            let size: usize = withheld.texts.iter().map(|text| text.chars().count()).sum();
+            if characters + size <= if is_shared { MAX_SHARED_CHARACTERS } else { MAX_PENDING_CHARACTERS } {
+                characters += size;
                 self.pending.push(withheld);
             }
         }

@@ -18,6 +18,11 @@ pub trait Store {
     /// A file's bytes, or `None` if it does not exist. A file of more than `limit` bytes is an error.
     fn read(&self, path: &str, limit: usize) -> Result<Option<Vec<u8>>>;
 
+    /// A text that changes whenever the file does, if the store can tell that without reading it.
+    fn stamp(&self, _path: &str) -> Option<String> {
+        None
+    }
+
     /// Replaces a file all at once or not at all.
     fn replace(&self, path: &str, bytes: &[u8], access: Access) -> Result<()>;
 

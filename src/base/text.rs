@@ -71,3 +71,14 @@ fn collect(characters: impl Iterator<Item = Option<char>>) -> Result<String> {
     }
     Ok(text)
 }
+
+/// A name of more than 4 KiB is cut to its start, and a digest that tells it from others.
+pub(crate) fn shortened(name: &str) -> Cow<'_, str> {
+    if name.len() <= MAX_WHOLE_NAME {
+        return name.into();
+    }
+    format!("{name:.200}…{}", super::hash::sha256_tagged(name.as_bytes())).into()
+}
+
+/// See [`shortened`].
+pub(crate) const MAX_WHOLE_NAME: usize = 4096;

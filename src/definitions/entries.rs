@@ -2,7 +2,8 @@
 
 use std::collections::BTreeMap;
 
-use super::snapshot::{Kind, Served};
+use super::budget::Budget;
+use super::snapshot::{Kind, Served, read_entry};
 use crate::base::json::Raw;
 
 /// What is served under one name.
@@ -15,9 +16,18 @@ pub(crate) struct Entry<'t> {
 pub(crate) type Entries<'t> = BTreeMap<String, Entry<'t>>;
 
 pub(crate) fn read_entries<'t>(kind: Kind, texts: impl IntoIterator<Item = &'t str>) -> Entries<'t> {
+    read_entries_within(kind, texts, Budget::ALONE)
+}
+
+/// `budget` is for checking the digests that tools claim.
+pub(crate) fn read_entries_within<'t>(
+    kind: Kind,
+    texts: impl IntoIterator<Item = &'t str>,
+    mut budget: Budget,
+) -> Entries<'t> {
     let mut entries = Entries::new();
     for (index, text) in texts.into_iter().enumerate() {
-        let (name, served) = Served::from_text(kind, Raw::new(text), index);
+        let (name, served) = Served::from_entry(kind, read_entry(kind, Raw::new(text), index), &mut budget);
         let entry = entries.entry(name).or_insert(Entry { served, texts: Vec::new() });
         if !entry.texts.is_empty() {
             entry.served = Served::Repeated;

@@ -1,5 +1,6 @@
 //! What a server offers, its digests, and how two versions of it differ.
 
+pub(crate) mod budget;
 pub mod calls;
 pub mod catalog;
 pub mod diff;

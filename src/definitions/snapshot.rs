@@ -7,9 +7,11 @@ use serde::{Deserialize, Serialize};
 use crate::base::hash::sha256_tagged;
 use crate::base::hidden::quote;
 use crate::base::json::{Json, Raw, RawObject};
+use crate::base::text::shortened;
 use crate::base::text::utf8;
+use crate::definitions::budget::Budget;
 use crate::definitions::catalog::{Catalog, name_of, name_or_default, read_definition};
-use crate::definitions::digest::{Profile, digest_parsed};
+use crate::definitions::digest::{Profile, digest_parsed, expanded_size};
 pub(crate) use crate::definitions::kind::INSTRUCTIONS;
 pub use crate::definitions::kind::Kind;
 use crate::{Code, Error, Result};
@@ -20,6 +22,9 @@ pub(crate) const META_DIGEST: &str = "defseal/digest";
 pub(crate) const PLAIN: &str = "plain";
 /// The member that holds the `digest` of each skill's file that was read, and its `text`, by URI.
 pub(crate) const SKILL_FILES: &str = "skillFiles";
+
+/// A name is copied into every ruling, record and message about its definition. The protocol asks for 128 characters.
+const MAX_NAME_BYTES: usize = 1 << 20;
 
 /// The first protocol revision that has no handshake.
 pub(crate) const STATELESS_VERSION: &str = "2026-07-28";
@@ -75,23 +80,27 @@ pub(crate) enum Served {
 
 impl Served {
     /// The name and the state of one entry of a list.
-    pub fn from_entry(kind: Kind, entry: Result<Json<'_>>) -> (String, Self) {
+    pub fn from_entry(kind: Kind, entry: Result<Json<'_>>, budget: &mut Budget) -> (String, Self) {
         let name = match &entry {
             _ if kind == Kind::Instructions => INSTRUCTIONS,
             Ok(json) => kind.name_of(json),
             Err(fault) => name_or_default(fault.tool()),
         };
+        if name.len() > MAX_NAME_BYTES {
+            let fault = Error::new(Code::TooLarge, "Its name is longer than 1 MiB");
+            return (shortened(name).into(), Self::Unreadable(fault));
+        }
         (
             name.to_owned(),
             entry
-                .and_then(|json| check_claimed_digest(kind, &json).and_then(|()| Definition::new(kind, json)))
+                .and_then(|json| check_claimed_digest(kind, &json, budget).and_then(|()| Definition::new(kind, json)))
                 .map_or_else(Self::Unreadable, Self::Sound),
         )
     }
 
     /// The same, from the entry's text.
     pub fn from_text(kind: Kind, text: Raw<'_>, index: usize) -> (String, Self) {
-        Self::from_entry(kind, read_entry(kind, text, index))
+        Self::from_entry(kind, read_entry(kind, text, index), &mut { Budget::ALONE })
     }
 
     pub fn definition(&self) -> Option<&Definition> {
@@ -99,7 +108,7 @@ impl Served {
     }
 }
 
-fn read_entry(kind: Kind, text: Raw<'_>, index: usize) -> Result<Json<'_>> {
+pub(super) fn read_entry(kind: Kind, text: Raw<'_>, index: usize) -> Result<Json<'_>> {
     match kind {
         Kind::Instructions => text.parse(),
         Kind::Tool | Kind::Prompt => read_definition(text, index),
@@ -114,16 +123,20 @@ fn read_entry(kind: Kind, text: Raw<'_>, index: usize) -> Result<Json<'_>> {
 
 /// Refuses a tool that claims a digest other than its own. A claimed digest is only compared, never trusted. Other
 /// proposals also use the member `digest`, so a value there counts as a claim only if it looks like one of ours.
-fn check_claimed_digest(kind: Kind, tool: &Json<'_>) -> Result<()> {
+fn check_claimed_digest(kind: Kind, tool: &Json<'_>, budget: &mut Budget) -> Result<()> {
     let in_meta = tool.at("_meta").get(META_DIGEST);
     let is_hex =
         |claim: &&Json<'_>| claim.as_str().is_some_and(|text| text.bytes().all(|byte| byte.is_ascii_hexdigit()));
-    let mut claims = in_meta.into_iter().chain(tool.get("digest").filter(|claim| in_meta.is_some() || is_hex(claim)));
-    if kind == Kind::Tool
-        && claims.any(|claim| {
-            claim.as_str().is_none() || claim.as_str() != digest_parsed(tool, Profile::Sep).ok().as_deref()
-        })
-    {
+    let claims = [in_meta, tool.get("digest").filter(|claim| in_meta.is_some() || is_hex(claim))];
+    if kind != Kind::Tool || claims == [None, None] {
+        return Ok(());
+    }
+    if !budget.spend(|| expanded_size(tool.at("inputSchema"))) {
+        let problem = "The list's references expand too far to check the digests that it claims";
+        return Err(Error::new(Code::ExpansionTooLarge, problem).in_tool(Some(name_of(tool))));
+    }
+    let own = digest_parsed(tool, Profile::Sep).ok();
+    if claims.iter().flatten().any(|claim| claim.as_str().is_none() || claim.as_str() != own.as_deref()) {
         return Err(Error::new(Code::FalseDigest, "The digest that the tool claims is not its own")
             .in_tool(Some(name_of(tool))));
     }
@@ -133,8 +146,8 @@ fn check_claimed_digest(kind: Kind, tool: &Json<'_>) -> Result<()> {
 pub(crate) type Section = BTreeMap<String, Served>;
 
 pub(crate) fn section<'a>(kind: Kind, entries: impl IntoIterator<Item = Result<Json<'a>>>) -> Section {
-    let mut section = Section::new();
-    for (name, served) in entries.into_iter().map(|entry| Served::from_entry(kind, entry)) {
+    let (mut section, mut budget) = (Section::new(), Budget::ALONE);
+    for (name, served) in entries.into_iter().map(|entry| Served::from_entry(kind, entry, &mut budget)) {
         let served = if section.contains_key(&name) { Served::Repeated } else { served };
         section.insert(name, served);
     }

@@ -2,6 +2,7 @@
 
 pub mod admission;
 pub mod guard;
+pub mod load;
 pub mod sharing;
 pub mod signer;
 pub mod survey;

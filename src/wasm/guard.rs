@@ -144,6 +144,7 @@ impl Machine {
         let pins_first_use = ledger.0.borrow().pins_first_use();
         let settings = Settings {
             pins_first_use,
+            is_shared: ledger.0.borrow().is_shared(),
             over_http,
             namespace,
             principal,

@@ -46,6 +46,18 @@ pub struct Checked {
 }
 
 #[wasm_bindgen]
+#[derive(Default)]
+pub struct LockMemory(Rc<lock::LockMemory>);
+
+#[wasm_bindgen]
+impl LockMemory {
+    #[wasm_bindgen(constructor)]
+    pub fn new() -> Self {
+        Self::default()
+    }
+}
+
+#[wasm_bindgen]
 pub struct Home(pub(super) approval::Home);
 
 #[wasm_bindgen]
@@ -54,6 +66,10 @@ impl Home {
     pub fn new(store: JsStore, folders: Ts<HomeFolders>, at: Option<String>) -> Result<Self> {
         let home = approval::Home::new(Rc::new(store), from_js(&folders)?);
         Ok(Self(at.map_or(home.clone(), |folder| home.at(&folder))))
+    }
+
+    pub fn share(&mut self, locks: &LockMemory) {
+        self.0 = self.0.clone().shared(locks.0.clone());
     }
 
     #[wasm_bindgen(js_name = usersLock)]

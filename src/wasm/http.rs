@@ -5,7 +5,8 @@ use wasm_bindgen::prelude::*;
 use super::crossing::{from_js, to_js};
 use crate::admission::{self, Admission};
 use crate::config::ListenSettings;
-use crate::{Result, guard};
+
+use crate::{Result, guard, load};
 
 #[wasm_bindgen(typescript_custom_section)]
 const HEADERS: &str = "export type Headers = [string, string][];";
@@ -50,4 +51,29 @@ pub fn relabel(request: &[u8], label: &str) -> Result<Vec<u8>> {
 #[wasm_bindgen(js_name = restoreLabels)]
 pub fn restore_labels(message: &[u8], id: &str, progress_token: Option<String>) -> Result<Vec<u8>> {
     guard::restore_labels(message, id, progress_token.as_deref()).map(String::into_bytes)
+}
+
+#[wasm_bindgen]
+#[derive(Default)]
+pub struct Load(load::Load);
+
+#[wasm_bindgen]
+impl Load {
+    #[wasm_bindgen(constructor)]
+    pub fn new() -> Self {
+        Self::default()
+    }
+
+    pub fn reserve(&mut self, bytes: usize) -> bool {
+        self.0.reserve(bytes)
+    }
+
+    pub fn release(&mut self, bytes: usize) {
+        self.0.release(bytes);
+    }
+}
+
+#[wasm_bindgen]
+pub fn overloaded(start: &[u8], end: &[u8]) -> Option<String> {
+    load::overloaded(start, end)
 }

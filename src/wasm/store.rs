@@ -13,6 +13,7 @@ const INTERFACES: &str = r#"
 /** `src/base/store.rs` says what each method must do. A failure is thrown as a `DefsealError`. */
 export interface Store {
     read(path: string, limit: number): Uint8Array | undefined;
+    stamp(path: string): string;
     replace(path: string, bytes: Uint8Array, isPrivate: boolean): void;
     list(folder: string): string[];
     join(folder: string, name: string): string;
@@ -51,6 +52,8 @@ extern "C" {
 
     #[wasm_bindgen(method, catch)]
     fn read(this: &JsStore, path: &str, limit: usize) -> Thrown<Option<Vec<u8>>>;
+    #[wasm_bindgen(method)]
+    fn stamp(this: &JsStore, path: &str) -> String;
     #[wasm_bindgen(method, catch)]
     fn replace(this: &JsStore, path: &str, bytes: &[u8], is_private: bool) -> Thrown<()>;
     #[wasm_bindgen(method, catch)]
@@ -102,6 +105,10 @@ extern "C" {
 impl store::Store for JsStore {
     fn read(&self, path: &str, limit: usize) -> Result<Option<Vec<u8>>> {
         self.read(path, limit).map_err(caught)
+    }
+
+    fn stamp(&self, path: &str) -> Option<String> {
+        Some(self.stamp(path))
     }
 
     fn replace(&self, path: &str, bytes: &[u8], access: Access) -> Result<()> {

@@ -1,6 +1,7 @@
 import { readPolicies } from "../../config/policy.js";
 import { launchOf, SETTINGS_NAME, startOf } from "../../config/situation.js";
 import { asDefsealError, DefsealError } from "../../core/errors.js";
+import { shareHome } from "../../core/home.js";
 import { core, reveal } from "../../core/instance.js";
 import { summaryOf } from "../../core/policy.js";
 import { connector } from "../../gateway/connect.js";
@@ -31,6 +32,7 @@ export async function run(flags: LockFlags & GuardFlags & { listen?: string }): 
   const { toolIntegrity, ...settings } = settingsOf(configs[0], flags);
   const listen = listenAt(flags.listen, settings.listen);
 
+  if (names.size > 1) shareHome();
   const log = openGatewayLog(settings, undefined, summaryOf(await readPolicies()).requiresLog);
   try {
     const upstreams = new Map<string, { mount: Mount; ledger: FileLedger }>();

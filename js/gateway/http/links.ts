@@ -2,6 +2,7 @@ import type { Caller, Noticed } from "../../core/generated.js";
 import type { Connect } from "../../transport/upstream.js";
 import type { Ledger } from "../ledger.js";
 import type { Machine } from "../machines.js";
+import { Pace } from "../pace.js";
 import { Relay } from "../relay.js";
 import type { OpenLink } from "./mount.js";
 
@@ -12,6 +13,7 @@ export function linksTo(
   ledger: Ledger,
   drift: (drift: Noticed) => void,
 ): OpenLink {
+  const pace = new Pace();
   return (caller, host) => {
     let isClosing = false;
     const relay = new Relay(
@@ -20,7 +22,8 @@ export function linksTo(
       (events) => connect(events, caller.authorization ?? undefined),
       {
         send: (message) => host.send(message),
-        backlog: () => host.backlog(),
+        backlog: () => pace.backlog ?? host.backlog(),
+        charge: (work) => pace.charge(work),
         headersFor: (requestId) => host.headersFor?.(requestId),
         abandon: (requestId) => host.abandon?.(requestId),
         closed: (error) => {

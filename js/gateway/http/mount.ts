@@ -1,11 +1,13 @@
 // One server's Streamable HTTP endpoint: it finds or opens the channel for each request.
 import { randomUUID } from "node:crypto";
+import { once } from "node:events";
 import type { IncomingMessage, ServerResponse } from "node:http";
 import { asDefsealError } from "../../core/errors.js";
 import type { Caller, ListenSettings } from "../../core/generated.js";
 import { core } from "../../core/instance.js";
-import { mediaTypeOf, readBody } from "../../transport/body.js";
+import { mediaTypeOf } from "../../transport/body.js";
 import type { Channel, ChannelOptions, Link, Post } from "./channel.js";
+import { Intake } from "./intake.js";
 import { refuse } from "./refuse.js";
 import type { ResourceMetadata } from "./resource-metadata.js";
 import { Session } from "./session.js";
@@ -23,6 +25,7 @@ export class Mount {
   readonly #open: OpenLink;
   readonly #listen: ListenSettings;
   readonly #capacity: number;
+  readonly #intake = new Intake();
 
   constructor(open: OpenLink, listen: ListenSettings, isChild: boolean, metadata?: ResourceMetadata) {
     this.metadata = metadata;
@@ -33,7 +36,7 @@ export class Mount {
 
   async handle(request: IncomingMessage, response: ServerResponse, caller: Caller): Promise<void> {
     const keyOf = (name: string): string => `${caller.key} ${name}`;
-    const post = request.method === "POST" ? await readPost(request, response) : null;
+    const post = request.method === "POST" ? await readPost(request, response, this.#intake) : null;
     if (post === undefined) return;
     if (post) post.challengeFor = (challenge) => this.metadata?.challengeFor(request, challenge) ?? challenge;
 
@@ -94,13 +97,15 @@ export class Mount {
 }
 
 async function deliver(channel: Channel | undefined, post: Post): Promise<void> {
-  await channel?.link.backlog();
+  const backlog = channel?.link.backlog();
+  // A client that gives up must not leave its request here.
+  if (backlog) await Promise.race([backlog, once(post.response, "close")]);
   if (channel?.isClosed) refuse(post.response, 502, "The server is gone.");
   else if (!post.response.destroyed) channel?.post(post);
 }
 
 /** Answers the request itself, and returns nothing, if it cannot be served. */
-async function readPost(request: IncomingMessage, response: ServerResponse): Promise<Post | undefined> {
+async function readPost(request: IncomingMessage, response: ServerResponse, intake: Intake): Promise<Post | undefined> {
   const accepts = (type: string): boolean =>
     [type, "*/*"].some((wanted) => (request.headers.accept ?? "*/*").includes(wanted));
   if (mediaTypeOf(request) !== "application/json")
@@ -108,13 +113,14 @@ async function readPost(request: IncomingMessage, response: ServerResponse): Pro
   if (!accepts("application/json") || !accepts("text/event-stream")) {
     return void refuse(response, 406, "Accept both application/json and text/event-stream.");
   }
-  let body: Buffer;
+  let body: Buffer | undefined;
   try {
-    body = await readBody(request);
+    body = await intake.read(request, response);
   } catch (error) {
     request.resume();
     return void refuse(response, 413, asDefsealError(error).message);
   }
+  if (!body) return undefined;
   const headers = Buffer.from(JSON.stringify(request.headers));
   const arrival = core((wasm) => wasm.arrival(body, headers));
   if (arrival.rejection === null) return { ...arrival, body, request, response };

@@ -11,6 +11,18 @@ import { Relay } from "../relay.js";
 const SIGNALS = ["SIGINT", "SIGTERM", "SIGHUP"] as const;
 /** How long requests may still finish after the host has closed our input. */
 const LINGER_MS = 30_000;
+/** How long our last output may wait for the host after a signal. */
+const LAST_OUTPUT_MS = 500;
+/** A server that has taken no input for this long may never take any. */
+const STUCK_MS = 1000;
+const MAX_READ_AHEAD = 128 * 2 ** 20;
+
+const PARENT = process.ppid;
+
+/** Node stays until its output has been read, which a host may never do. */
+function exitWithin(milliseconds: number): void {
+  setTimeout(() => process.exit(), milliseconds).unref();
+}
 
 /** Runs a guard or a signer until either side ends, and returns the exit status that the server would have given. */
 export function relayStdio(
@@ -26,6 +38,11 @@ export function relayStdio(
 class StdioHost {
   #relay: Relay | undefined;
   #hasInputEnded = false;
+  #lingersUntil = Number.POSITIVE_INFINITY;
+  #hasServerEnded = false;
+  #isSignalled = false;
+  /** The backlog that the server has not worked off in time. */
+  #stuckOn: Promise<unknown> | undefined;
   #finish: (ending: DefsealError | NodeJS.Signals | undefined) => void = () => {};
 
   send({ bytes }: { bytes: Uint8Array }): void {
@@ -47,6 +64,30 @@ class StdioHost {
     if (!this.#relay.guard.isBusy) this.#finish(undefined);
   }
 
+  #inputEnded(): void {
+    this.#hasInputEnded = true;
+    this.#lingersUntil = performance.now() + LINGER_MS;
+    setTimeout(this.#finish, LINGER_MS, undefined).unref();
+    this.settled();
+  }
+
+  /** The end of our input lies behind all that the host wrote. So if the server is stuck, we read on to see it. */
+  #serversBacklog({ upstream }: Relay): Promise<unknown> | undefined {
+    const backlog = upstream.backlog?.();
+    const isFull = (upstream.process?.child.stdin?.writableLength ?? 0) > MAX_READ_AHEAD;
+    if (!backlog || (backlog === this.#stuckOn && !isFull)) return undefined;
+    return new Promise((resolve) => {
+      const timer = setTimeout(() => {
+        this.#stuckOn = backlog;
+        // With no room to read on, only the loss of our parent shows that the host is gone.
+        if (isFull && process.ppid !== PARENT) this.#finish(undefined);
+        if (isFull) timer.refresh();
+        else resolve(undefined);
+      }, STUCK_MS).unref();
+      void backlog.then(() => resolve(clearTimeout(timer)));
+    });
+  }
+
   async serve(relay: Relay): Promise<number> {
     this.#relay = relay;
     const { process: server } = relay.upstream;
@@ -56,6 +97,8 @@ class StdioHost {
         process.on(signal, () => {
           server?.signal(signal);
           resolve(signal);
+          this.#isSignalled = true;
+          if (this.#hasServerEnded) exitWithin(LAST_OUTPUT_MS);
         });
       }
       process.stdout.on("error", () => resolve(undefined));
@@ -63,15 +106,17 @@ class StdioHost {
         line: (bytes) => relay.fromHost(bytes),
         tooLarge: (start, end) => relay.guard.tooLarge("host", start, end),
       };
-      readLines(process.stdin, lines, () => relay.upstream.backlog?.());
-      process.stdin.on("end", () => {
-        this.#hasInputEnded = true;
-        setTimeout(resolve, LINGER_MS, undefined).unref();
-        this.settled();
-      });
+      readLines(process.stdin, lines, () => this.#serversBacklog(relay));
+      process.stdin.on("end", () => this.#inputEnded());
     });
     process.stdin.destroy();
     await relay.close();
+    this.#hasServerEnded = true;
+    exitWithin(
+      this.#isSignalled
+        ? LAST_OUTPUT_MS
+        : Math.max(LAST_OUTPUT_MS, Math.min(LINGER_MS, this.#lingersUntil - performance.now())),
+    );
 
     const { exitCode = null, signalCode = null, pid } = server?.child ?? {};
     if (typeof ending === "object" && pid === undefined) throw ending;

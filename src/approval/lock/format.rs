@@ -60,7 +60,7 @@ impl Lock {
         Ok(lock)
     }
 
-    fn version(&self) -> u64 {
+    pub(super) fn version(&self) -> u64 {
         let needs_2 = |pinned: &ServerPin| {
             let has_resources = Kind::OF_RESOURCES.into_iter().any(|kind| pinned.covers(kind));
             has_resources || !pinned.denied.is_empty() || pinned.signature.is_some()

@@ -12,6 +12,9 @@ use super::{Json, MAX_DEPTH, Writer, check_value_count, parse_text};
 use crate::base::hidden::quote;
 use crate::{Code, Error, Result};
 
+/// What is read this way is an envelope, with a handful of members.
+const MAX_MEMBERS: usize = 100_000;
+
 /// The text of one JSON value, without surrounding white space.
 #[derive(Clone, Copy, Debug)]
 pub struct Raw<'a>(&'a str);
@@ -51,11 +54,16 @@ impl<'a> Raw<'a> {
     }
 
     pub fn items(self) -> Result<Vec<Raw<'a>>> {
+        check_value_count(self.0)?;
+        self.items_up_to(usize::MAX)
+    }
+
+    /// Refuses an array with more than `most` items, as soon as it gets there.
+    pub fn items_up_to(self, most: usize) -> Result<Vec<Raw<'a>>> {
         if !self.is_array() {
             return Err(Error::new(Code::InvalidJson, "An array was expected"));
         }
-        check_value_count(self.0)?;
-        Ok(self.read_level()?.items)
+        Ok(self.read_level(most)?.items)
     }
 
     /// The members, which may repeat a name.
@@ -63,13 +71,17 @@ impl<'a> Raw<'a> {
         if !self.is_object() {
             return Err(Error::new(Code::InvalidJson, "An object was expected"));
         }
-        Ok(RawObject(self.read_level()?.members))
+        Ok(RawObject(self.read_level(MAX_MEMBERS)?.members))
     }
 
-    fn read_level(self) -> Result<Level<'a>> {
+    fn read_level(self, most: usize) -> Result<Level<'a>> {
         let mut reader = serde_json::Deserializer::from_str(self.0);
-        let level = reader.deserialize_any(Level::default()).and_then(|level| reader.end().map(|()| level));
-        level.map_err(|cause| syntax_error(self.0, &cause))
+        let level =
+            reader.deserialize_any(Level { most, ..Level::default() }).and_then(|level| reader.end().map(|()| level));
+        level.map_err(|cause| match cause.is_data() {
+            true => Error::new(Code::TooLarge, format!("A batch or an object has more than {most} members")),
+            false => syntax_error(self.0, &cause),
+        })
     }
 
     /// An object's text with one member set to a JSON text.
@@ -153,8 +165,15 @@ pub fn same_ignoring_case(name: &str, known: &str) -> bool {
 /// What lies directly inside an array or an object.
 #[derive(Default)]
 struct Level<'a> {
+    most: usize,
     items: Vec<Raw<'a>>,
     members: Vec<(Cow<'a, str>, Raw<'a>)>,
+}
+
+impl Level<'_> {
+    fn make_room<E: serde::de::Error>(&self) -> std::result::Result<(), E> {
+        if self.items.len() + self.members.len() < self.most { Ok(()) } else { Err(E::custom("too many")) }
+    }
 }
 
 impl<'de> Visitor<'de> for Level<'de> {
@@ -166,6 +185,7 @@ impl<'de> Visitor<'de> for Level<'de> {
 
     fn visit_seq<A: SeqAccess<'de>>(mut self, mut source: A) -> std::result::Result<Self, A::Error> {
         while let Some(item) = source.next_element::<&RawValue>()? {
+            self.make_room()?;
             self.items.push(Raw(item.get()));
         }
         Ok(self)
@@ -173,6 +193,7 @@ impl<'de> Visitor<'de> for Level<'de> {
 
     fn visit_map<A: MapAccess<'de>>(mut self, mut source: A) -> std::result::Result<Self, A::Error> {
         while let Some(name) = source.next_key_seed(Name)? {
+            self.make_room()?;
             self.members.push((name, Raw(source.next_value::<&RawValue>()?.get())));
         }
         Ok(self)

@@ -3,12 +3,14 @@
 use super::details::MAX_IN_COMPARISON;
 use super::{Change, Risk, Severity, Stops};
 use crate::base::json::Json;
+use crate::definitions::budget::{Budget, steps_to_compare};
 use crate::definitions::scan::{ScanRule, Scanner, sorted};
 
 /// One comparison of a server's definitions with older ones.
 pub(crate) struct Comparison {
     /// How many more details it may list.
     pub room: usize,
+    budget: Budget,
     tools: Vec<String>,
     /// Most comparisons find no change, and never need one.
     scanner: Option<Scanner>,
@@ -17,7 +19,22 @@ pub(crate) struct Comparison {
 impl Comparison {
     /// `tools` are the names that the server has, or had. Its text may steer those freely.
     pub fn among<'n>(tools: impl IntoIterator<Item = &'n str>) -> Self {
-        Self { room: MAX_IN_COMPARISON, tools: tools.into_iter().map(Into::into).collect(), scanner: None }
+        Self {
+            room: MAX_IN_COMPARISON,
+            budget: Budget::ALONE,
+            tools: tools.into_iter().map(Into::into).collect(),
+            scanner: None,
+        }
+    }
+
+    /// The same, with another budget than [`Budget::ALONE`].
+    pub fn within(self, budget: Budget) -> Self {
+        Self { budget, ..self }
+    }
+
+    /// Whether the budget still covers the work on these forms of a definition. If so, that is spent.
+    pub(super) fn affords<'j>(&mut self, forms: impl IntoIterator<Item = &'j Json<'j>>) -> bool {
+        forms.into_iter().all(|form| self.budget.spend(|| steps_to_compare(form)))
     }
 
     /// Adds what a scan finds in the new form and not in the old one.

@@ -109,6 +109,9 @@ impl Change {
 
     /// A definition that nobody has seen, shown whole.
     pub(crate) fn unseen(kind: Kind, name: &str, new: &Definition, rule: Rule, comparison: &mut Comparison) -> Self {
+        if !comparison.affords([&new.json]) {
+            return too_costly(kind, name, None);
+        }
         let mut details = new_hidden_text(None, &new.json);
         let mut whole = Detail::new("", rule, Severity::Major).showing(None, Some(&new.json));
         if kind == Kind::Tool && risk::says_it_destroys(name, &new.json) {
@@ -176,12 +179,21 @@ pub(crate) fn smallest_change<'d>(
     pairs: impl IntoIterator<Item = (&'d Definition, Cow<'d, Definition>)>,
     comparison: &mut Comparison,
 ) -> Option<Change> {
+    let pairs: Vec<_> = pairs.into_iter().collect();
+    if !comparison.affords(pairs.iter().flat_map(|(old, new)| [&old.json, &new.json])) {
+        return Some(too_costly(kind, name, Some(pairs.first()?.0)));
+    }
     let compared = pairs.into_iter().map(|(old, new)| (definition::compare(kind, &old.json, &new.json), old, new));
     let (definition::Compared { details, stops }, old, new) =
         compared.min_by_key(|(compared, ..)| (compared.details.worst, compared.details.len()))?;
     let details = details.listed(Some(&old.json), &new.json, &mut comparison.room);
     let change = Change { stops, ..Change::new(kind, name, Some(old), Some(&new), details) };
     Some(comparison.scanned(change, Some(&old.json), &new.json))
+}
+
+/// Nobody has seen what changed, so it has no new digest to be approved by.
+fn too_costly(kind: Kind, name: &str, old: Option<&Definition>) -> Change {
+    Change::new(kind, name, old, None, vec![Detail::new("", Rule::TooCostly, Severity::Critical)])
 }
 
 fn removal(kind: Kind, name: &str, old: Option<&Definition>) -> Change {

@@ -89,6 +89,7 @@ coded_enum! {
     PinTightened "pin_tightened" "The pin accepts less."
     ReviewChanged "review_changed" "Only who approved it changed."
     ManyChanges "many_changes" "There are too many places to list, so the whole definition stands for them."
+    TooCostly "too_costly" "It differs, and the budget for comparing this server's changes is used up."
     ValueChanged "value_changed" "A value changed in a way that defseal does not understand."
 }
 

@@ -97,6 +97,11 @@ pub(crate) fn resolved_digest(schema: &Json<'_>) -> Option<[u8; 32]> {
     Some(sha256(&writer.bytes))
 }
 
+/// How large a schema is with its references resolved. It is 0 if it has none, or if they cannot be resolved.
+pub(crate) fn expanded_size(schema: &Json<'_>) -> usize {
+    resolve::resolve(schema).ok().flatten().map_or(0, |resolved| resolved.size())
+}
+
 /// The `full` digest of a catalog, from its tools' names and digests.
 pub(crate) fn fold_full<'t>(tools: &mut dyn Iterator<Item = (&'t str, &'t str)>) -> String {
     let mut fold = Fold::new(Profile::Full);

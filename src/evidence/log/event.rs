@@ -6,6 +6,7 @@ use crate::base::hash::sha256_tagged;
 use crate::base::json::{Json, MAX_SAFE_INTEGER, Object, Raw, object};
 use crate::base::shape::Shape::{self, Any, Boolean, Integer, OneOf, Open};
 use crate::base::shape::{DIGEST, NON_EMPTY, STRING, nullable, required};
+use crate::base::text::shortened;
 use crate::definitions::snapshot::{Definition, Kind};
 use crate::{Code, Error, Result};
 
@@ -18,7 +19,7 @@ const NO_DIGEST: &str = "0000000000000000000000000000000000000000000000000000000
 #[rustfmt::skip]
 const EVENTS: &[&str] = &[
     "start", "call", "drift", "approval", "refusal", "attestation", "recovery",
-    "pin", "approve", "deny", "unpin", "sign", "wrap", "unwrap", "key_rotated",
+    "pin", "approve", "deny", "unpin", "sign", "wrap", "unwrap", "key_rotated", "repeats",
 ];
 const EVENT: Shape = Open(&[
     required("event", OneOf(EVENTS)),
@@ -90,7 +91,8 @@ fn qualified_name(event: &Json<'_>) -> (Option<String>, Option<String>) {
     let namespace = event.at("namespace").as_str().or(event.at("server").as_str());
     let kind = Kind::named(event.text("kind")).filter(|kind| *kind == Kind::Prompt || kind.is_of_resources());
     let kind = kind.map_or(String::new(), |kind| format!("{}:", kind.as_str()));
-    let name = event.at("tool").as_str().map(|tool| format!("{}/{kind}{tool}", namespace.unwrap_or_default()));
+    let name =
+        event.at("tool").as_str().map(shortened).map(|tool| format!("{}/{kind}{tool}", namespace.unwrap_or_default()));
     (namespace.map(Into::into), name)
 }
 

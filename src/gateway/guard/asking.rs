@@ -12,7 +12,6 @@ use crate::base::hash::sha256_hex;
 use crate::base::json::{Json, Raw, object};
 use crate::base::refusal::Refusal;
 use crate::definitions::diff::{Change, Comparison, Risk};
-use crate::definitions::entries::read_entries;
 use crate::definitions::snapshot::{Kind, snapshot_text};
 use crate::protocol::rpc::{self, Body, Id, META_CAPABILITIES, Message, Params};
 use crate::protocol::step::Turn;
@@ -180,7 +179,7 @@ impl Guard {
     }
 
     fn withheld(&self, kind: Kind, name: &str, ruling: &Ruling, comparison: &mut Comparison) -> Option<Withheld> {
-        let entries = read_entries(kind, ruling.withheld.iter().map(String::as_str));
+        let entries = self.read_entries(kind, ruling.withheld.iter().map(String::as_str));
         let served = &entries.get(name)?.served;
         let change = judge(kind, name, self.phase.pin().ok()?.get(kind, name), Some(served), comparison)?;
         Some(Withheld { change, fingerprint: ruling.fingerprint.clone(), texts: ruling.withheld.clone() })

@@ -8,7 +8,7 @@ use super::request::{Open, Purpose, Use};
 use crate::base::hidden::quote;
 use crate::base::json::{Json, Raw, object};
 use crate::base::refusal::Refusal;
-use crate::definitions::entries::{Entries, read_entries};
+use crate::definitions::entries::{Entries, read_entries_within};
 use crate::definitions::snapshot::Kind;
 use crate::evidence::manifests::{
     Attested, CallClaims, Decision, Gate, META_EXPECTED, META_NONCE, META_RECEIPT, METHOD, ServedTool, result_digest,
@@ -240,6 +240,7 @@ impl Guard {
 
     /// Whether a response is a page of tools that must wait for an exchange before the host may see it.
     pub(super) fn page_needs_proof(&mut self, turn: &Turn<'_>, id: &Id, response: &Message<'_>) -> bool {
+        let budget = self.budget();
         let (
             Some(Attesting { gate, .. }),
             Some(Open { purpose: Purpose::List { kind: Kind::Tool, attempt: Attempt::First, .. }, .. }),
@@ -249,7 +250,7 @@ impl Guard {
             return false;
         };
         let Ok(page) = Page::read(Kind::Tool, result) else { return false };
-        let entries = read_entries(Kind::Tool, page.entries.iter().map(|entry| entry.text()));
+        let entries = read_entries_within(Kind::Tool, page.entries.iter().map(|entry| entry.text()), budget);
         let mut tools = entries.values().filter_map(|entry| entry.served.definition());
         gate.failure().is_some()
             || tools.any(|tool| gate.decide(&ServedTool::of(tool), turn.time()) == Decision::Reattest)
@@ -293,7 +294,7 @@ impl Guard {
     /// A first pin is made only if every tool has a manifest.
     fn attest_own_list(&mut self, turn: &mut Turn<'_>) -> Result<(), Refusal> {
         let texts = self.lists[Kind::Tool].texts.clone().unwrap_or_default();
-        let failures = self.unattested(turn, &read_entries(Kind::Tool, texts.iter().map(String::as_str)))?;
+        let failures = self.unattested(turn, &self.read_entries(Kind::Tool, texts.iter().map(String::as_str)))?;
         failures.first().map_or(Ok(()), |(_, refusal)| Err(*refusal))
     }
 }

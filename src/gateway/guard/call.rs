@@ -3,7 +3,7 @@
 use super::Guard;
 use super::request::{Open, Purpose, Use};
 use crate::approval::keeper::Pending;
-use crate::base::json::{Json, Raw, object};
+use crate::base::json::{Json, Raw, RawObject, object};
 use crate::base::refusal::Refusal;
 use crate::definitions::snapshot::Kind;
 use crate::protocol::rpc::{Body, Id, Message};
@@ -119,8 +119,9 @@ impl Guard {
                 return self.answer_with_refusal(turn, id, Some(call), Refusal::DialogImitated);
             }
             Body::Result(result) => {
-                self.tasks.note_start(call, *result);
-                outcome_of(*result)
+                let members = result.members_unchecked().unwrap_or_default();
+                self.tasks.note_start(call, &members);
+                outcome_of(&members)
             }
             Body::Failure(failure) => {
                 // A signer answers with an error if the tool has changed since we listed it, so list again.
@@ -153,8 +154,7 @@ impl Guard {
 }
 
 /// What the log says of a result.
-pub(super) fn outcome_of(result: Raw<'_>) -> Json<'static> {
-    let members = result.members_unchecked().unwrap_or_default();
+pub(super) fn outcome_of(members: &RawObject<'_>) -> Json<'static> {
     let is_error = members.iter().any(|(name, value)| name == "isError" && value.text() == "true");
     let mut outcome = object! { "success" => !is_error };
     // A task's handle, or a request for more input, is not yet the tool's own result.

@@ -121,6 +121,9 @@ impl Guard {
     }
 
     fn take_whole_list(&mut self, turn: &mut Turn<'_>, kind: Kind, texts: Vec<String>, response: Option<LastResponse>) {
+        if let Err(fault) = self.afford(kind, texts.iter().map(String::as_str)) {
+            return self.fail_check(turn, kind, &fault);
+        }
         let list = &mut self.lists[kind];
         list.last_response = response;
         let is_as_before = list.texts.as_ref() == Some(&texts);

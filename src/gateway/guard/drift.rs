@@ -3,11 +3,13 @@
 use std::collections::BTreeMap;
 
 use super::Settings;
+use super::budgets::forget_strays;
 use super::ruling::{ABSENT, Ruling, Shown, Source};
 use crate::approval::keeper::{Drift, Pending};
 use crate::approval::lock::{Pin, ServerPin, judge};
 use crate::base::json::{Raw, object};
 use crate::base::refusal::Refusal;
+use crate::definitions::budget::Budget;
 use crate::definitions::diff::{Change, Comparison};
 use crate::definitions::entries::Entry;
 use crate::definitions::snapshot::{Kind, Served};
@@ -59,12 +61,20 @@ impl DriftRecorder {
 
     /// Forgets the changes that a new pin accepts. Otherwise the next listing would log them as taken back.
     pub fn forget_approved(&mut self, pinned: &ServerPin) {
+        let only_whether = &mut Comparison::among([]).within(Budget::NONE);
         self.logged.retain(|(kind, name), logged| {
             let served = logged.text.as_deref().map(|text| Served::from_text(*kind, Raw::new(text), 0).1);
             let had_no_digest = served.is_none() && logged.fingerprint != ABSENT;
-            had_no_digest
-                || judge(*kind, name, pinned.get(*kind, name), served.as_ref(), &mut Comparison::among([])).is_some()
+            had_no_digest || judge(*kind, name, pinned.get(*kind, name), served.as_ref(), only_whether).is_some()
         });
+    }
+
+    pub fn forget_strays(&mut self, kind: Kind, is_stray: impl Fn(&String) -> bool) {
+        forget_strays(
+            &mut self.logged,
+            |(other, name)| *other == kind && is_stray(name),
+            |(_, name), logged| name.len() + logged.text.as_ref().map_or(0, String::len),
+        );
     }
 
     /// Adds to `report` whatever is new about one name.

@@ -58,7 +58,7 @@ impl Guard {
     }
 
     fn reject(&mut self, turn: &mut Turn<'_>, id: Option<&Id>, fault: &Error) {
-        self.record(turn, object! { "event" => "refusal", "code" => fault.code().as_str() });
+        turn.keeper.record_unasked(&self.with_names(object! { "event" => "refusal", "code" => fault.code().as_str() }));
         turn.notice(fault.code().as_str(), format!("Refused a message from the host: {fault}"));
         turn.reject(id.filter(|id| !self.open.contains_key(id)), fault);
     }

@@ -8,11 +8,14 @@ use crate::base::hidden::quote;
 use crate::base::json::{Json, Raw, RawObject, object};
 use crate::base::refusal::Refusal;
 use crate::definitions::catalog::check_count;
-use crate::definitions::entries::{Entry, read_entries};
+use crate::definitions::entries::Entry;
 use crate::definitions::snapshot::Kind;
 use crate::protocol::paging::Page;
 use crate::protocol::rpc::{self, Body, DEFINITION_CHANGED, Id, MAX_OPEN, Message, Output, Params, salvage_id};
 use crate::protocol::step::Turn;
+
+/// In bytes. A request with a longer id still goes on.
+const MAX_REMEMBERED_ID: usize = 1024;
 
 /// Why a result that holds definitions cannot go to the host.
 pub(super) enum Unchecked {
@@ -84,6 +87,10 @@ impl Guard {
         {
             return turn.as_if_given(&text, |turn| self.take_from_server(turn, text.as_bytes()));
         }
+        if let Err(fault) = self.afford_response(id, message) {
+            turn.notice(fault.code().as_str(), fault.to_string());
+            return self.fail_request(turn, id, &fault);
+        }
         if self.session.is_renewal(id) {
             return self.finish_renewal(turn, message);
         }
@@ -113,12 +120,12 @@ impl Guard {
     fn take_server_call(&mut self, turn: &mut Turn<'_>, message: &Message<'_>, method: &str, params: &Params<'_>) {
         if let Some(id) = message.id.as_ref().filter(|id| self.is_imitation(id, method, params)) {
             let refusal = Refusal::DialogImitated;
-            self.record(turn, object! { "event" => "refusal", "code" => refusal.as_str() });
+            turn.keeper.record_unasked(&self.with_names(object! { "event" => "refusal", "code" => refusal.as_str() }));
             turn.notice(refusal.as_str(), format!("Refused a request: {}.", refusal.in_words()));
             return turn.tell_server(rpc::error_response(id.json(), rpc::INTERNAL_ERROR, "The question was refused"));
         }
         if self.server_requests.len() < MAX_OPEN {
-            self.server_requests.extend(message.id.clone());
+            self.server_requests.extend(message.id.clone().filter(|id| id.json().len() <= MAX_REMEMBERED_ID));
         }
         if method == Kind::Tool.change_notice() || method == DEFINITION_CHANGED {
             self.lists[Kind::Tool].note_change(turn.now);
@@ -201,7 +208,8 @@ impl Guard {
     ) -> Result<Option<String>, Unchecked> {
         let page = Page::read(kind, result)?;
         check_count(page.entries.len())?;
-        let mut entries = read_entries(kind, page.entries.iter().map(|entry| entry.text()));
+        self.afford(kind, page.entries.iter().map(|entry| entry.text()))?;
+        let mut entries = self.read_entries(kind, page.entries.iter().map(|entry| entry.text()));
         let unattested = if kind == Kind::Tool { self.unattested(turn, &entries)? } else { Vec::new() };
         for (name, _) in &unattested {
             entries.remove(name);

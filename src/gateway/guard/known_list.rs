@@ -13,6 +13,8 @@ use crate::protocol::rpc::Id;
 /// Some servers announce a change with every list. The wait before we list again doubles between these two.
 const FIRST_BACKOFF_MS: f64 = 50.0;
 const LONGEST_BACKOFF_MS: f64 = 60_000.0;
+/// The wait starts afresh once the server has been silent for this much longer than we have waited.
+const CALM_MS: f64 = 1000.0;
 
 /// A check is the guard's own listing, which it compares with the pin.
 pub(super) struct Check {
@@ -62,6 +64,8 @@ pub(super) struct KnownList {
     /// Whether the host has been shown a page that lacked something, or had an older form of it.
     pub was_withheld: bool,
     backoff: f64,
+    /// When the server last announced a change.
+    announced_at: f64,
 }
 
 impl KnownList {
@@ -85,6 +89,9 @@ impl KnownList {
     /// The server says that the list has changed. If we have read it before, we read it again soon.
     pub fn note_change(&mut self, now: f64) {
         self.distrust();
+        if now - std::mem::replace(&mut self.announced_at, now) > 2.0 * self.backoff + CALM_MS {
+            self.backoff = 0.0;
+        }
         if self.check.is_none() && self.texts.is_some() {
             self.relist_at = Some(self.relist_at.map_or(now + self.backoff, |due| due.min(now + self.backoff)));
             self.backoff = (self.backoff * 2.0).clamp(FIRST_BACKOFF_MS, LONGEST_BACKOFF_MS);
@@ -92,7 +99,7 @@ impl KnownList {
     }
 
     pub fn replace(&mut self, texts: Vec<String>) {
-        (self.texts, self.rulings, self.backoff) = (Some(texts), None, 0.0);
+        (self.texts, self.rulings) = (Some(texts), None);
     }
 
     pub fn stop_checking(&mut self) {

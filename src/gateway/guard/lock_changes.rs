@@ -9,7 +9,6 @@ use crate::approval::definitions_moved;
 use crate::approval::lock::{Lock, ServerPin};
 use crate::base::json::{Json, object};
 use crate::base::refusal::Refusal;
-use crate::definitions::entries::read_entries;
 use crate::definitions::snapshot::Kind;
 use crate::protocol::step::Turn;
 
@@ -85,7 +84,7 @@ impl Guard {
     fn rule_on_disputes(&mut self, turn: &mut Turn<'_>, kind: Kind) {
         let disputes = std::mem::take(&mut self.lists[kind].disputes);
         let texts = disputes.values().flat_map(|ruling| &ruling.withheld).map(String::as_str);
-        let ruled = self.rule(turn, kind, &read_entries(kind, texts), Source::HostsPage);
+        let ruled = self.rule(turn, kind, &self.read_entries(kind, texts), Source::HostsPage);
         self.lists[kind].disputes = match ruled {
             Ok(rulings) => rulings.into_iter().filter(|(_, ruling)| ruling.refusal.is_some()).collect(),
             Err(_) => disputes,

@@ -4,6 +4,7 @@
 mod announcing;
 mod asking;
 mod attesting;
+mod budgets;
 mod call;
 mod checks;
 mod dialog;
@@ -28,6 +29,7 @@ mod waiting;
 
 use std::collections::{BTreeMap, BTreeSet};
 
+pub(super) use refusal::overloaded_reply;
 pub use settings::{Interval, Settings};
 
 use crate::base::json::Json;
@@ -200,15 +202,21 @@ impl Guard {
     }
 
     /// Writes an event to the log, and returns whether that worked.
-    fn record<'e>(&'e mut self, turn: &mut Turn<'_>, mut event: Json<'e>) -> bool {
+    fn record(&mut self, turn: &mut Turn<'_>, event: Json<'_>) -> bool {
+        let is_logged = turn.keeper.record(&self.with_names(event));
+        self.log_failed = !is_logged;
+        is_logged
+    }
+
+    /// The text of an event, with whom it is about.
+    fn with_names<'e>(&'e self, mut event: Json<'e>) -> String {
         event.set("server", self.settings.server.as_str());
         event.set("namespace", self.settings.namespace.as_deref());
         event.set("principal", self.settings.principal.as_deref());
         if let Some(host) = &self.host {
             event.set("host", host.as_str());
         }
-        self.log_failed = !turn.keeper.record(&event.canonical());
-        !self.log_failed
+        event.canonical()
     }
 
     /// The host has stopped waiting without sending a cancellation, as an HTTP client does by hanging up.
@@ -239,5 +247,6 @@ impl Guard {
         for id in self.open.keys().cloned().collect::<Vec<_>>() {
             self.fail_request(turn, &id, fault);
         }
+        turn.keeper.record_count();
     }
 }

@@ -60,6 +60,11 @@ impl Guard {
     }
 }
 
+/// For a request that no guard has seen.
+pub(crate) fn overloaded_reply(id: &Id) -> String {
+    reply(id, Refusal::Overloaded, None, Manner::Error)
+}
+
 fn reply(id: &Id, refusal: Refusal, name: Option<&str>, manner: Manner) -> String {
     let text =
         format!("defseal blocked this: {}. Ask the user to run `defseal status` in a terminal.", refusal.in_words());

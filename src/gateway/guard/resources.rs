@@ -8,7 +8,6 @@ use crate::approval::lock::ServerPin;
 use crate::base::hidden::quote;
 use crate::base::json::{Raw, object};
 use crate::base::refusal::Refusal;
-use crate::definitions::entries::read_entries;
 use crate::definitions::resources::{Content, app_text, has_pinned_scheme, is_in_skill};
 use crate::definitions::snapshot::{Kind, snapshot_text};
 use crate::protocol::step::Turn;
@@ -54,7 +53,7 @@ impl Guard {
     }
 
     fn rule_on_one(&mut self, turn: &mut Turn<'_>, kind: Kind, text: &str) -> Result<(String, Ruling), Unchecked> {
-        let ruled = self.rule(turn, kind, &read_entries(kind, [text]), Source::HostsPage)?.pop_first();
+        let ruled = self.rule(turn, kind, &self.read_entries(kind, [text]), Source::HostsPage)?.pop_first();
         let (name, ruling) = ruled.ok_or(Refusal::CheckFailed)?;
         self.compare_with_own_listing(kind, &name, &ruling);
         Ok((name, ruling))
@@ -70,7 +69,7 @@ impl Guard {
         let members = result.members()?;
         let Some(skill) = members.get_unambiguous("skill")? else { return Ok(None) };
         let is_new = |name: &String| self.phase.pin().is_ok_and(|pin| pin.get(Kind::Skill, name).is_none());
-        if self.taking.took_skills && read_entries(Kind::Skill, [skill.text()]).keys().any(is_new) {
+        if self.taking.took_skills && self.read_entries(Kind::Skill, [skill.text()]).keys().any(is_new) {
             self.take(turn, &snapshot_text(None, [(Kind::Skill, &[skill.text().to_owned()][..])]));
         }
         let (name, ruling) = self.rule_on_one(turn, Kind::Skill, skill.text())?;

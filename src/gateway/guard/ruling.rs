@@ -10,7 +10,7 @@ use crate::base::hash::sha256_tagged;
 use crate::base::refusal::Refusal;
 use crate::definitions::calls::KeptTool;
 use crate::definitions::diff::{Change, Comparison, Severity, Stops};
-use crate::definitions::entries::{Entries, Entry, read_entries};
+use crate::definitions::entries::{Entries, Entry};
 use crate::definitions::snapshot::Kind;
 use crate::evidence::manifests::ServedTool;
 use crate::protocol::rpc::HeaderArguments;
@@ -82,6 +82,9 @@ impl Guard {
             return Ok(entries.iter().map(unchecked).collect());
         }
         self.add_to_first_use(turn, kind, entries);
+        if source == Source::HostsPage {
+            self.forget_stray_names(kind, entries);
+        }
         let pinned = self.phase.pin().cloned().unwrap_or_default();
         let mut names: BTreeSet<&str> = entries.keys().map(String::as_str).collect();
         // A server need not list every skill, and an app that it fails to give once is not gone.
@@ -120,14 +123,15 @@ impl Guard {
     pub(super) fn comparison<'n>(&'n self, more_tools: impl Iterator<Item = &'n String>) -> Comparison {
         let pinned = self.phase.pin().into_iter().flat_map(|pin| pin.tool_names());
         let listed = self.lists[Kind::Tool].rulings.iter().flat_map(BTreeMap::keys);
-        Comparison::among(pinned.chain(listed.chain(more_tools).map(String::as_str)))
+        Comparison::among(pinned.chain(listed.chain(more_tools).map(String::as_str))).within(self.budget())
     }
 
     /// Rules on our last whole listing, unless that has been done under the current pin.
     pub(super) fn rule_on_own_list(&mut self, turn: &mut Turn<'_>, kind: Kind) -> Result<(), Refusal> {
         let list = &mut self.lists[kind];
         let Some(texts) = list.texts.take_if(|_| list.rulings.is_none()) else { return Ok(()) };
-        let ruled = self.rule(turn, kind, &read_entries(kind, texts.iter().map(String::as_str)), Source::OwnListing);
+        let ruled =
+            self.rule(turn, kind, &self.read_entries(kind, texts.iter().map(String::as_str)), Source::OwnListing);
         let list = &mut self.lists[kind];
         list.texts = Some(texts);
         let rulings = ruled.inspect_err(|_| self.log_failed = true)?;

@@ -41,6 +41,8 @@ pub struct Settings {
     pub pins_first_use: bool,
     /// Whether messages for the server need their HTTP headers worked out.
     pub over_http: bool,
+    /// Whether other servers wait while this guard works. Its budgets are then tighter.
+    pub is_shared: bool,
     /// What the log prefixes tool names with, if not the server's name.
     pub namespace: Option<String>,
     /// Who is calling, for the log.
@@ -68,6 +70,7 @@ impl Settings {
             timeout: or_default(given.check_timeout_ms, 60_000.0),
             pins_first_use: false,
             over_http: false,
+            is_shared: false,
             namespace: None,
             principal: None,
         })

@@ -32,8 +32,7 @@ impl TaskQuestion {
 
 impl Tasks {
     /// Remembers a call if its result is a task's handle: under `task` in revision 2025-11-25, else the result itself.
-    pub fn note_start(&mut self, call: &Use, result: Raw<'_>) {
-        let members = result.members_unchecked().unwrap_or_default();
+    pub fn note_start(&mut self, call: &Use, members: &RawObject<'_>) {
         let id = members.get("taskId").or_else(|| members.object_at("task").ok()?.get("taskId"));
         let Some(id) = id.and_then(Raw::as_str).filter(|id| id.len() <= MAX_TASK_ID_BYTES) else { return };
         if self.0.len() >= MAX_OPEN {
@@ -47,7 +46,7 @@ impl Tasks {
 /// What the log says of a task in this state, if it has ended and no result is still to be fetched.
 fn outcome_in(state: &RawObject<'_>) -> Option<Json<'static>> {
     match &*state.get("status")?.as_str()? {
-        "completed" => state.get("result").map(outcome_of),
+        "completed" => state.get("result").map(|result| outcome_of(&result.members_unchecked().unwrap_or_default())),
         "failed" | "cancelled" => Some(object! { "success" => false }),
         _ => None,
     }
@@ -61,7 +60,7 @@ impl Guard {
         response: &Message<'_>,
     ) -> Result<(), Refusal> {
         let outcome = match (&response.body, question.asks_for_result) {
-            (Body::Result(result), true) => Some(outcome_of(*result)),
+            (Body::Result(result), true) => Some(outcome_of(&result.members_unchecked().unwrap_or_default())),
             (Body::Result(state), false) => outcome_in(&state.members_unchecked().unwrap_or_default()),
             (Body::Failure(failure), true) => {
                 Some(object! { "success" => false, "errorCode" => Json::Number(failure.code().into()) })

@@ -36,14 +36,17 @@ pub(crate) const DEFINITION_CHANGED: &str = "notifications/tools/definitionChang
 pub(crate) const MAX_OPEN: usize = 10_000;
 pub(crate) const MAX_HELD_BYTES: usize = 128 << 20;
 
+/// The members of a batch are all handled before anything else is.
+const MAX_IN_BATCH: usize = 1000;
+
 /// A request id in canonical JSON. `1` and `"1"` differ, although the official clients confuse them.
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub(crate) struct Id(String);
 
 impl Id {
     pub fn read(raw: Raw<'_>) -> Result<Self> {
-        match raw.parse()? {
-            id @ (Json::String(_) | Json::Number(_)) => Ok(Self(id.canonical())),
+        match (!raw.is_array() && !raw.is_object()).then(|| raw.parse()).transpose()? {
+            Some(id @ (Json::String(_) | Json::Number(_))) => Ok(Self(id.canonical())),
             _ => Err(invalid("The id is neither a string nor a number")),
         }
     }
@@ -163,7 +166,7 @@ pub(crate) fn version_in(era_meta: &str) -> Option<String> {
 }
 
 /// The `error` member of a response.
-pub(crate) struct Failure<'a>(Json<'a>);
+pub(crate) struct Failure<'a>(RawObject<'a>);
 
 pub(crate) fn invalid(problem: &str) -> Error {
     Error::new(Code::InvalidMessage, problem)
@@ -177,8 +180,8 @@ impl<'a> Message<'a> {
     pub fn parse(bytes: &'a [u8]) -> Result<Self> {
         check_size(bytes, MAX_BYTES)?;
         let raw = Raw::new(utf8(bytes)?);
-        if raw.is_array() && raw.items().is_ok() {
-            return Err(invalid("The message is a batch"));
+        if raw.is_array() {
+            return raw.items_up_to(MAX_IN_BATCH).and(Err(invalid("The message is a batch")));
         }
         if !raw.is_object() {
             raw.parse()?;
@@ -203,7 +206,7 @@ impl<'a> Message<'a> {
                 params: Params::read(member("params")?)?,
             },
             (None, Some(result), None) => Body::Result(result),
-            (None, None, Some(error)) => Body::Failure(Failure(error.parse().unwrap_or_default())),
+            (None, None, Some(error)) => Body::Failure(Failure(error.members().unwrap_or_default())),
             _ => return Err(invalid("A message needs exactly one of method, result and error")),
         };
         // A server that could not read a request answers with a null id.
@@ -213,24 +216,25 @@ impl<'a> Message<'a> {
 }
 
 impl Failure<'_> {
+    fn number(&self) -> Option<f64> {
+        self.0.get("code")?.text().parse().ok().filter(|code: &f64| code.is_finite())
+    }
+
     pub fn has_code(&self, code: i32) -> bool {
-        *self.0.at("code") == Json::Number(code.into())
+        self.number() == Some(code.into())
     }
 
     pub fn code(&self) -> i32 {
-        if let Json::Number(code) = self.0.at("code") { *code as i32 } else { 0 }
+        self.number().unwrap_or_default() as i32
     }
 
-    pub fn data(&self) -> &Json<'_> {
-        self.0.at("data")
+    pub fn data(&self) -> Json<'_> {
+        self.0.get("data").and_then(|data| data.parse().ok()).unwrap_or_default()
     }
 
     pub fn to_error(&self, method: &str) -> Error {
-        let code = self.code();
-        Error::new(
-            Code::ServerError,
-            format!("The server answered {method} with error {code}, {}", quote(self.0.text("message"))),
-        )
+        let (code, message) = (self.code(), self.0.get("message").and_then(Raw::as_str).unwrap_or_default());
+        Error::new(Code::ServerError, format!("The server answered {method} with error {code}, {}", quote(&message)))
     }
 }
 

@@ -37,7 +37,8 @@ impl<'a> Output<'a> {
         let text = Raw::new(decoded.trim_start_matches('\u{feff}'));
         let lost_bytes = (decoded.as_bytes() != bytes).then(|| fault.clone());
         if !text.is_object() {
-            let objects = text.items().unwrap_or_default().into_iter().filter(|item| item.is_object());
+            let objects =
+                text.items_up_to(super::MAX_IN_BATCH).unwrap_or_default().into_iter().filter(|item| item.is_object());
             let texts: Vec<String> = objects.map(|item| item.text().to_owned()).collect();
             return if texts.is_empty() { Self::Noise } else { Self::Rewritten { texts, lost_bytes } };
         }

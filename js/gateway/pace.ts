@@ -1,0 +1,32 @@
+// `serve` has one thread. This makes a server that keeps it busy wait, so that the others have their turn.
+
+/** How long one server's messages may hold the thread before other work is looked for. */
+const SLICE_MS = 10;
+/** After one message that took longer, the server rests as long again. A call takes several turns of the event loop. */
+const LONG_MS = 50;
+
+export class Pace {
+  #spent = 0;
+  #resting: Promise<void> | undefined;
+
+  /** Set while the server must wait. */
+  get backlog(): Promise<void> | undefined {
+    return this.#resting;
+  }
+
+  /** Does work that the server caused. */
+  charge(work: () => void): void {
+    const start = performance.now();
+    work();
+    this.#spent += performance.now() - start;
+    if (this.#spent < SLICE_MS || this.#resting) return;
+    this.#resting = new Promise((resolve) => {
+      const wake = (): void => {
+        [this.#spent, this.#resting] = [0, undefined];
+        resolve();
+      };
+      if (this.#spent > LONG_MS) setTimeout(wake, this.#spent);
+      else setImmediate(wake);
+    });
+  }
+}

@@ -1,0 +1,65 @@
+//! A budget for the work on one server's definitions. Limits on size are not enough, since a small text can have very
+//! many values, lie very deep, or refer to itself so often that it becomes a large one.
+//!
+//! Work is counted in steps, before it is done. A step is about what it costs to read one byte.
+
+use super::digest::expanded_size;
+use crate::base::json::Json;
+
+/// Each JSON value is allocated, walked and freed.
+const STEPS_PER_VALUE: usize = 32;
+/// Each definition is hashed, ruled on and, if it has changed, signed into the log.
+const STEPS_PER_ENTRY: usize = 8192;
+const STEPS_PER_CHANGE: usize = 512;
+/// A comparison reads a value again at each level above it. That is much quicker than the first reading.
+const LEVELS_PER_READING: usize = 4;
+
+/// How many more steps may be taken.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Budget(usize);
+
+impl Budget {
+    pub const NONE: Self = Self(0);
+    /// Where nobody else waits for the work. It covers rewriting twenty times the largest real catalog.
+    pub const ALONE: Self = Self(256 << 20);
+    /// Where other servers wait for it. It covers rewriting that catalog once.
+    pub const SHARED: Self = Self(16 << 20);
+
+    pub fn and(self, steps: usize) -> Self {
+        Self(self.0.saturating_add(steps))
+    }
+
+    /// Takes the steps, and returns true, if they are there. `steps` is not worked out once nothing is left.
+    pub fn spend(&mut self, steps: impl FnOnce() -> usize) -> bool {
+        let left = if self.0 == 0 { None } else { self.0.checked_sub(steps()) };
+        self.0 = left.unwrap_or(0);
+        left.is_some()
+    }
+}
+
+/// The steps to read a list of these texts, or a few more. Counting stops soon after `enough`.
+pub(crate) fn steps_to_read<'t>(texts: impl IntoIterator<Item = &'t str>, enough: usize) -> usize {
+    let mut steps = 0_usize;
+    for text in texts {
+        let values = memchr::memchr3_iter(b',', b'[', b'{', text.as_bytes()).take(enough / STEPS_PER_VALUE + 1).count();
+        steps = steps.saturating_add(STEPS_PER_ENTRY + text.len()).saturating_add(values * STEPS_PER_VALUE);
+        if steps > enough {
+            break;
+        }
+    }
+    steps
+}
+
+/// The steps that one form of a definition adds to a comparison and its scan.
+pub(crate) fn steps_to_compare(definition: &Json<'_>) -> usize {
+    let expansions =
+        ["inputSchema", "outputSchema"].map(|name| expanded_size(definition.at(name)) / LEVELS_PER_READING);
+    expansions.into_iter().fold(weight(definition, 0).saturating_add(STEPS_PER_CHANGE), usize::saturating_add)
+}
+
+fn weight(value: &Json<'_>, level: usize) -> usize {
+    let at_level = |steps: usize| (steps / LEVELS_PER_READING).saturating_mul(LEVELS_PER_READING + level);
+    let items = value.items().iter().map(|item| weight(item, level + 1));
+    let members = value.members().map(|(name, member)| at_level(name.len()).saturating_add(weight(member, level + 1)));
+    items.chain(members).fold(at_level(STEPS_PER_VALUE + value.as_str().map_or(0, str::len)), usize::saturating_add)
+}
