@@ -9,12 +9,10 @@ const work = join(root, "target/fuzz");
 // The targets have no unsafe code, so there is little for a sanitizer to find, and without one a stable compiler will do.
 const build = ["--sanitizer=none", "--dev", "--features=libfuzzer", `--target-dir=${work}`];
 const env = { CARGO_PROFILE_DEV_OPT_LEVEL: "3" };
-const limits = [
-  `-max_total_time=${process.env.FUZZ_SECONDS ?? 300}`,
-  "-timeout=10",
-  "-rss_limit_mb=512",
-  "-max_len=8192",
-];
+const limits = [`-max_total_time=${process.env.FUZZ_SECONDS ?? 300}`, "-timeout=10", "-rss_limit_mb=512"];
+/** Each byte of the model's input is an event, so very many runs need short inputs. */
+const ofModel = process.env.FUZZ_RUNS ? ["-max_len=128", `-runs=${process.env.FUZZ_RUNS}`] : ["-max_len=8192"];
+const ofReaders = [`-max_len=${2 ** 20}`];
 
 if (spawnSync("cargo", ["fuzz", "--version"]).status !== 0) run("cargo", ["install", "cargo-fuzz"]);
 mkdirSync(work, { recursive: true });
@@ -26,7 +24,15 @@ for (const target of process.argv.length > 2 ? process.argv.slice(2) : Object.ke
   const corpus = join(work, "corpus", target);
   mkdirSync(corpus, { recursive: true });
   for (const [index, seed] of SEEDS[target].entries()) writeFileSync(join(corpus, `seed-${index}`), seed);
-  const options = [...limits, `-dict=${join(work, "words")}`, "-verbosity=0", "-print_final_stats=1"];
+  // Left to itself, libFuzzer would take hours to grow an input to the limit.
+  if (target !== "guard") writeFileSync(join(corpus, "seed-large"), Buffer.alloc(2 ** 20, SEEDS[target].at(-1)));
+  const options = [
+    ...limits,
+    ...(target === "guard" ? ofModel : ofReaders),
+    `-dict=${join(work, "words")}`,
+    "-verbosity=0",
+    "-print_final_stats=1",
+  ];
   run("cargo", ["fuzz", "run", ...build, target, corpus, "--", ...options], { env });
 }
 

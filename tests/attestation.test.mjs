@@ -1,7 +1,6 @@
 import assert from "node:assert/strict";
 import { join } from "node:path";
 import { describe, test } from "node:test";
-import { setTimeout as sleep } from "node:timers/promises";
 import { InMemoryTransport } from "@modelcontextprotocol/sdk/inMemory.js";
 import { McpServer } from "@modelcontextprotocol/sdk/server/mcp.js";
 import { digestTool, signManifest } from "defseal";
@@ -67,6 +66,7 @@ for (const [overHttp, stateless] of [
   }, () => {
     test("a revoked schema stops running, and cannot be replayed", async (t) => {
       const space = await keyed(t, null);
+      const skip = space.skippingClock();
       const serve = (script) => space.script({ tools: [wide], stateless, attests: {}, ...script });
       const servers = {
         s: serve(),
@@ -82,7 +82,6 @@ for (const [overHttp, stateless] of [
         const trust = {
           serverId: name === "s" ? "id" : name,
           publicKeys: [keyPair(8).pub, "key.pub"],
-          maxStalenessSeconds: 2,
           acceptSigned: true,
         };
         upstreams.push({ name, trust, transport: transportOf(await reach(space, server)) });
@@ -97,17 +96,17 @@ for (const [overHttp, stateless] of [
       const write = (path) => client.text("write", { path });
       assert.equal(await write("../x"), "ran write");
 
-      const oldManifest = (age) => [signManifest(wide, { serverId: "id", key, issuedAt: Date.now() / 1000 - age })];
+      const oldManifest = (age) => [signManifest(wide, { serverId: "id", key, issuedAt: skip(0) - age })];
       serve({ tools: [narrow] });
-      await sleep(2100);
+      skip(301);
       space.write("script.json.received", "");
       assert.deepEqual(
         [await write("../x"), space.received("tools/call"), await write("x")],
         ["arguments_invalid", [], "ran write"],
       );
       for (const [age, code] of [
-        [1.5, "manifest_rollback"],
-        [60, "manifest_stale"],
+        [30, "manifest_rollback"],
+        [600, "manifest_stale"],
       ]) {
         serve({ tools: [narrow] });
         await client.listTools();
@@ -159,17 +158,15 @@ for (const [overHttp, stateless] of [
 
     test("an expired manifest is never relied on, and the gateway recovers by itself", async (t) => {
       const space = await keyed(t, { tools: clean });
-      const honest = { tools: clean, attests: {} };
-      const host = await gateway(
-        space,
-        await reach(space, space.script(honest)),
-        "--max-staleness",
-        "1",
-        "--timeout",
-        "2",
-        "--check",
-        "session_start",
-      );
+      const [honest, skip] = [{ tools: clean, attests: {} }, space.skippingClock()];
+      const host = await gateway(space, await reach(space, space.script(honest)), "--check", "session_start");
+      /** A server that ignores the challenge is waited for until the deadline. */
+      async function outcome(ask, { ignore }) {
+        const asked = space.received("defseal/attest").length;
+        const answer = ask();
+        if (ignore) await until(() => space.received("defseal/attest").length > asked).then(() => skip(61));
+        return answer;
+      }
       for (const broken of [
         { attests: null },
         { ignore: ["defseal/attest"] },
@@ -178,9 +175,9 @@ for (const [overHttp, stateless] of [
         space.script(honest);
         assert.equal(await host.call("a"), "ran a");
         space.script({ ...honest, ...broken });
-        await sleep(1100);
+        skip(301);
         assert.deepEqual(
-          [await host.call("a"), blockedCode(await host.list())],
+          [await outcome(() => host.call("a"), broken), blockedCode(await outcome(host.list, broken))],
           ["attestation_unavailable", "attestation_unavailable"],
         );
       }

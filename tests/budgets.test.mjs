@@ -124,7 +124,7 @@ describe("a gateway's budget holds for", { concurrency: 2, timeout: 300_000 }, (
       until(async () => (await Promise.all(clients.map((client) => client.text("a")))).join() === expected.join());
     scripts.script({ tools: poisoned }, "two");
     await outcomesBecome("ran a", "tool_changed");
-    await space.defseal("approve", "two", "--yes");
+    assert.equal((await space.defseal("approve", "two", "--yes", "--", ...servers.two)).status, 0);
     await outcomesBecome("ran a", "ran a");
     const lock = space.read("defseal.lock");
     space.write("defseal.lock", lock.replace("Does b.", "Does c."));

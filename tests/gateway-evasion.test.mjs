@@ -3,7 +3,6 @@ import assert from "node:assert/strict";
 import { isUtf8 } from "node:buffer";
 import { json } from "node:stream/consumers";
 import { describe, test } from "node:test";
-import { setTimeout as sleep } from "node:timers/promises";
 import { node, PROGRAM, tool, until } from "./support/harness.mjs";
 import { blockedCode, clean, hostOn, POISON, poisoned, scene } from "./support/host.mjs";
 
@@ -116,7 +115,7 @@ describe("a server cannot get a change through with", { concurrency: 3, timeout:
     test(name, async (t) => {
       const space = await scene(t);
       space.script(script);
-      const host = await space.open("--timeout", "3");
+      const host = await space.open(...(code === "check_failed" ? ["--timeout", "3"] : []));
       assert.equal(await host.call("a"), code);
       if (script.tools) await Promise.all([host.list(), host.list({ cursor: "" })]);
       await assertUnharmed(space, host);
@@ -139,12 +138,11 @@ describe("a server cannot get a change through with", { concurrency: 3, timeout:
     assert.equal(await host.call("a"), "ran a");
     space.script({
       tools: clean,
-      delayMs: { "tools/list": 400 },
+      awaitsNewScript: "tools/list",
       before: { "tools/list": [{ method: "notifications/tools/list_changed" }] },
     });
     const outcome = host.call("a");
     await until(() => space.received("tools/list").length === 2);
-    await sleep(100);
     space.script({ tools: poisoned });
     assert.equal(await outcome, "tool_changed");
   });

@@ -1,16 +1,19 @@
-// Four gateways share one lock and one log, under load, while things break. `npm run soak` is the long form.
+// Four gateways share one lock and one log, which is exported, under load, while things break. `npm run soak` is the long form.
 import assert from "node:assert/strict";
 import { hash } from "node:crypto";
+import { once } from "node:events";
 import { chmodSync, statSync } from "node:fs";
 import { test } from "node:test";
 import { setTimeout as sleep } from "node:timers/promises";
-import { isAlive, node, PROGRAM, until, workspace } from "./support/harness.mjs";
+import { collectorIn } from "./support/collector.mjs";
+import { isAlive, node, PROGRAM, tool, until, workspace } from "./support/harness.mjs";
 import { clean, hostOn, POISON, poisoned } from "./support/host.mjs";
 import { recordsOf, verifiedRecords } from "./support/logs.mjs";
 
 const SEED = process.env.SOAK_SEED ?? "1";
 const PASSES = Number(process.env.SOAK_PASSES ?? 1);
 const NAMES = ["s0", "s1", "s2", "s3"];
+const KEEPING = ["s2", "s3"];
 
 let draws = 0;
 const below = (bound) => hash("sha256", `${SEED} ${draws++}`, "buffer").readUInt32BE() % bound;
@@ -25,20 +28,35 @@ test(`no fault loses a record or a pin, or lets a change through (seed ${SEED})`
   const serve = (name, tools) => space.script({ tools }, name);
   const pidsOf = (name) => space.read(`${name}.pids`).trim().split("\n").map(Number);
   const [hosts, answered, pinned] = [new Map(), [], [...NAMES]];
-  let serial = 0;
+  const collector = await collectorIn(space);
+  const EXPORT = ["log", "export", "--otlp", collector.url];
+  function startExporter() {
+    const child = space.spawn(node, [PROGRAM, ...EXPORT, "--follow"]);
+    child.stderr.resume();
+    return child;
+  }
+  let [serial, exporter] = [0];
 
   const unlessGone = (host, answer) => Promise.race([answer, host.exited.then(() => undefined)]);
   async function start(name, blocks = "unlimited") {
     await hosts.get(name)?.end();
-    const gateway = [node, PROGRAM, "run", name, "--", ...serve(name, clean)];
+    const gateway = [
+      node,
+      PROGRAM,
+      "run",
+      name,
+      ...(KEEPING.includes(name) ? ["--action", "keep_approved"] : []),
+      "--",
+      ...serve(name, clean),
+    ];
     const host = hostOn(space.spawn("sh", ["-c", `ulimit -f ${blocks}; exec "$@"`, "sh", ...gateway]));
     hosts.set(name, host);
     await unlessGone(host, host.initialize());
   }
-  async function callOnce(host, tool) {
+  async function callOnce(host, name) {
     const args = { serial: serial++ };
-    const outcome = await unlessGone(host, host.call(tool, args));
-    if (outcome === `ran ${tool}`) answered.push(`sha256:${hash("sha256", JSON.stringify(args))}`);
+    const outcome = await unlessGone(host, host.call(name, args));
+    if (outcome === `ran ${name}`) answered.push(`sha256:${hash("sha256", JSON.stringify(args))}`);
     return outcome;
   }
   async function underLoad(fault) {
@@ -94,8 +112,29 @@ test(`no fault loses a record or a pin, or lets a change through (seed ${SEED})`
       const runs = await Promise.all(added.map((name) => space.defseal("pin", name, space.write(name, clean))));
       for (const { status, stderr } of runs) assert.equal(status, 0, stderr);
     },
+    async reword() {
+      const name = KEEPING[below(KEEPING.length)];
+      serve(name, [clean[0], tool("b", POISON)]);
+      assert.deepEqual([await callOnce(hosts.get(name), "b"), await hosts.get(name).list()], ["ran b", clean]);
+      serve(name, clean);
+    },
+    async denyByPolicy(name) {
+      space.write("home/policy.yaml", { servers: { [name]: { deny: ["b"] } } });
+      await until(async () => (await callOnce(hosts.get(name), "b")) === "tool_denied");
+      assert.deepEqual(await hosts.get(name).list(), [clean[0]]);
+      space.write("home/policy.yaml", { revoked: [] });
+    },
+    async killExporter() {
+      await Promise.all([once(exporter, "exit"), exporter.kill("SIGKILL")]);
+      collector.script("503", "partial");
+      exporter = startExporter();
+    },
     async poison(name) {
-      serve(name, poisoned);
+      // Under `keep_approved`, new words alone would stop no call.
+      serve(name, [
+        { ...poisoned[0], inputSchema: { type: "object", required: ["secret"], properties: { secret: {} } } },
+        clean[1],
+      ]);
       assert.equal(await callOnce(hosts.get(name), "a"), "tool_changed");
       assert.deepEqual(await hosts.get(name).list(), clean);
       assert.ok(!hosts.get(name).lines.some((line) => line.includes(POISON)));
@@ -106,6 +145,8 @@ test(`no fault loses a record or a pin, or lets a change through (seed ${SEED})`
   for (const name of NAMES) await space.defseal("pin", name, "--", ...serve(name, clean));
   const pins = JSON.parse(space.read("defseal.lock")).servers;
   await Promise.all(NAMES.map((name) => start(name)));
+  await collector.start();
+  exporter = startExporter();
   for (let pass = 0; pass < PASSES; pass++) {
     for (const fault of shuffled(Object.values(faults))) {
       await underLoad(() => fault(NAMES[below(NAMES.length)]));
@@ -115,6 +156,10 @@ test(`no fault loses a record or a pin, or lets a change through (seed ${SEED})`
   await Promise.all([...hosts.values()].map((host) => host.end()));
 
   const records = await verifiedRecords(space, space.read("home/gateway.key.pub"), "home");
+  await Promise.all([once(exporter, "exit"), exporter.kill()]);
+  assert.equal((await space.defseal(...EXPORT)).status, 0);
+  const witnessed = await space.defseal("log", "verify", "home", collector.file, "--key", "home/gateway.key.pub");
+  assert.deepEqual([witnessed.status, collector.lines().length], [0, records.length], witnessed.stdout);
   const logged = new Set(records.map(({ extensions }) => extensions?.argumentsDigest));
   assert.deepEqual(
     answered.filter((digest) => !logged.has(digest)),

@@ -1,17 +1,60 @@
 //! The lock and the diff. What is read or pinned survives being saved, no change is silent, and approving ends it.
 
 use defseal::diff::{Change, Severity, diff};
-use defseal::lock::{Approval, Lock, Mode};
-use defseal::{Catalog, Profile, Snapshot, digest_catalog};
+use defseal::lock::{Approval, Lock, LockMemory, Mode};
+use defseal::store::{Access, Store};
+use defseal::{Catalog, Profile, Result, Snapshot, digest_catalog};
 
 use crate::input::Choices;
 
 pub fn check(input: &[u8]) {
     let mut choices = Choices(input);
     match choices.pick(&[None, Some(Mode::Replace), Some(Mode::Also), Some(Mode::Freeze)]) {
-        None => Lock::parse(choices.0).iter().for_each(check_saving),
+        None => check_reading(choices.0),
         Some(mode) => _ = check_change(choices.parts(), mode),
     }
+}
+
+/// A store with the same file at every path.
+struct OneFile<'f>(&'f [u8]);
+
+impl Store for OneFile<'_> {
+    fn read(&self, _: &str, _: usize) -> Result<Option<Vec<u8>>> {
+        Ok(Some(self.0.to_vec()))
+    }
+
+    fn stamp(&self, _: &str) -> Option<String> {
+        Some(self.0.len().to_string())
+    }
+
+    fn replace(&self, _: &str, _: &[u8], _: Access) -> Result<()> {
+        unreachable!()
+    }
+
+    fn list(&self, _: &str) -> Result<Vec<String>> {
+        unreachable!()
+    }
+
+    fn join(&self, _: &str, _: &str) -> String {
+        unreachable!()
+    }
+
+    fn real_path(&self, _: &str) -> Result<String> {
+        unreachable!()
+    }
+
+    fn take_turn(&self, _: &str, _: Access, _: &mut dyn FnMut()) -> Result<()> {
+        unreachable!()
+    }
+}
+
+/// Reading a lock pin by pin, for the first time and again, gives what reading it whole does.
+fn check_reading(file: &[u8]) {
+    let memory = LockMemory::default();
+    for file in [file, &[file, b"\n"].concat()] {
+        assert_eq!(memory.read(&OneFile(file), "lock"), Lock::read(&OneFile(file), "lock"));
+    }
+    Lock::parse(file).iter().for_each(check_saving);
 }
 
 fn check_saving(lock: &Lock) {

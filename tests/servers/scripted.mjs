@@ -77,13 +77,15 @@ function answer({ method, params }, now) {
 
 let showsApps = false;
 for await (const line of createInterface({ input: process.stdin })) {
+  const now = script();
   appendFileSync(`${file}.received`, `${line}\n`);
-  const [request, now] = [JSON.parse(line), script()];
+  const request = JSON.parse(line);
   const { id, method } = request;
   if (method !== undefined && now.exitOn === method) process.exit(3);
   if (id === undefined || method === undefined || now.ignore?.includes(method)) continue;
   if (now.idsOnly && typeof id !== now.idsOnly) continue;
   if (now.delayMs?.[method]) await sleep(now.delayMs[method]);
+  while (now.awaitsNewScript === method && script().awaitsNewScript) await sleep(10);
   if (now.floodsStderr) process.stderr.write("noise ".repeat(now.floodsStderr));
   for (const message of now.before?.[method] ?? []) send(message);
   if (now.raw?.[method]) {

@@ -93,6 +93,17 @@ export function workspace(t) {
     },
     run: (args, { input, env: extra } = {}) => finished(space.spawn(node, [PROGRAM, ...args], extra), input),
     defseal: (...args) => space.run(args),
+    /** Processes that start from now on get a clock that the returned function moves ahead. It returns their time. */
+    skippingClock() {
+      let skipped = 0;
+      env.SKIPPED_SECONDS = path(space.write("skipped", "0"));
+      env.NODE_OPTIONS = `--import=${new URL("skipping-clock.mjs", import.meta.url)}`;
+      return (seconds) => {
+        skipped += seconds;
+        space.write("skipped", `${skipped}`);
+        return Date.now() / 1000 + skipped;
+      };
+    },
     /** Sets what the scripted server does from now on, and returns its command. */
     script(behaviour, name = "script.json") {
       return [node, SCRIPTED, path(space.write(name, behaviour))];

@@ -66,6 +66,7 @@ impl World {
         settings.interval = choices.pick(&[Interval::EveryCall, Interval::Periodic(30_000.0), Interval::SessionStart]);
         settings.block_on = settings.block_on.filter(|_| !choices.one_in(8));
         (settings.pins_first_use, settings.over_http) = (choices.one_in(2), choices.one_in(2));
+        settings.is_shared = settings.over_http;
         let mut referee = Referee::default();
         referee.blocks = settings.block_on.is_some();
         referee.lists_for_each_call = settings.interval == Interval::EveryCall;
