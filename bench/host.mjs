@@ -29,7 +29,10 @@ export async function startHost([command = "", ...args]) {
   let id = 0;
   /** @type {(response: { result?: { isError?: boolean } }) => void} */
   let answered = () => {};
-  createInterface({ input: child.stdout }).on("line", (line) => answered(JSON.parse(line)));
+  createInterface({ input: child.stdout }).on("line", (line) => {
+    const message = JSON.parse(line);
+    if (!message.method) answered(message);
+  });
   /** @type {(method: string, params?: object) => Promise<{ isError?: boolean, tools?: object[] }>} */
   const request = (method, params) =>
     new Promise((resolve, reject) => {

@@ -15,16 +15,19 @@ const TURNS = [
   "a batch of a million",
   "an object of a million members",
   "100,000 tools",
-  "900 new tools",
+  "700 new tools",
   "a million parameters",
-  "80,000 parameters",
+  "70,000 parameters",
   "a deep schema",
+  "a description of 1.7 MB",
   "a long description",
+
   "claimed digests of doubling schemas",
   "a name of 20 MB",
   "fresh names",
   "a change with every list",
   "a result of 60 MB",
+  "a result of 30 million escapes",
   "a result of 30 million values",
 ];
 

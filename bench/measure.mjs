@@ -65,11 +65,12 @@ export function report(text, goal) {
 
 export const PROGRAM = join(root, "dist/bin.js");
 
+const SCRATCH = mkdtempSync(join(tmpdir(), "defseal-bench-"));
+process.on("exit", () => rmSync(SCRATCH, { recursive: true, force: true }));
+
 /** A folder that is removed when the run ends. */
 export function scratchFolder() {
-  const folder = mkdtempSync(join(tmpdir(), "defseal-bench-"));
-  process.on("exit", () => rmSync(folder, { recursive: true, force: true }));
-  return folder;
+  return mkdtempSync(join(SCRATCH, "folder-"));
 }
 
 /**

@@ -82,7 +82,7 @@ writeFileSync(
 );
 
 const dependencies = Object.keys(JSON.parse(read("package.json")).dependencies);
-const AT_EVERY_START = ["commander", "cross-spawn"];
+const AT_EVERY_START = ["commander", "cross-spawn", "@cfworker/json-schema"];
 
 // Finding and linking dozens of modules would take most of a short command's time. CommonJS keeps `require` lazy.
 writeFileSync(

@@ -6,7 +6,7 @@ import { join } from "node:path";
 import { describe, test } from "node:test";
 import { diffCatalogs } from "defseal";
 import { connectClient, serving } from "./support/clients.mjs";
-import { isAlive, node, PROGRAM, root, tool, until, workspace } from "./support/harness.mjs";
+import { data, isAlive, needsData, node, PROGRAM, root, tool, until, workspace } from "./support/harness.mjs";
 import { blockedCode, clean, hostOn, poisoned, scene } from "./support/host.mjs";
 import { verifiedRecords } from "./support/logs.mjs";
 
@@ -86,6 +86,21 @@ describe("a gateway's budget holds for", { concurrency: 2, timeout: 300_000 }, (
     await assert.rejects(hostile.listTools(), /too_large/);
     assert.deepEqual([await hostile.text("a"), await honest.text("a")], ["check_failed", "ran"]);
     assert.match((await space.defseal("status")).stdout, /far larger than their pin/);
+    await assert.rejects(honest.text("a", { turn: "a result of 30 million values" }), /too_large/);
+  });
+
+  test("the largest real catalog in serve, with every description rewritten", needsData, async (t) => {
+    const scripts = workspace(t);
+    const { tools } = JSON.parse(data("catalogs/softeria-ms-365-mcp-server@0.155.0.json")).result;
+    const { space, clients } = await servedPair(t, { large: scripts.script({ tools }), other: HOSTILE });
+    scripts.script({ tools: JSON.parse(JSON.stringify(tools).replaceAll('"description":"', '"description":"New. ')) });
+    assert.equal(await clients[0].text(tools[0].name), "tool_changed");
+    const records = await verifiedRecords(space, space.read("home/gateway.key.pub"), "home");
+    const changes = records.filter(({ method }) => method === "defseal/definitions");
+    assert.equal(
+      changes.filter(({ extensions }) => extensions.severity === "major" && extensions.current).length,
+      tools.length,
+    );
   });
 
   test("large calls to a stuck server of serve, which get overloaded", async (t) => {
@@ -158,6 +173,14 @@ describe("the gateway and its server end", { concurrency: 3, timeout: 120_000 },
     for (let lines = 0; lines < 100; lines++) host.write({ method: "notifications/x", params: { x: "x".repeat(1e4) } });
     await host.end();
     await until(() => !isAlive(Number(space.read("pid"))));
+  });
+
+  test("when the gateway cannot start, though the server had a head start", async (t) => {
+    const space = workspace(t);
+    space.write("home/defseal.yaml", "toolIntegrity: [");
+    const { status } = await space.defseal("run", "s", "--", ...space.script({ stubborn: true }));
+    assert.deepEqual([status, space.exists("script.json.received")], [2, false]);
+    await until(() => !space.read("script.json.pids").trim().split("\n").map(Number).some(isAlive));
   });
 
   test("on SIGTERM, though nobody reads the output", async (t) => {

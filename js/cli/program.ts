@@ -29,7 +29,9 @@ export async function runProgram(argv: string[], serverCommand: string[] | undef
   const parentOf = (group: keyof typeof GROUPS): Command =>
     program.commands.find((known) => known.name() === group) ?? program.command(group).description(GROUPS[group]);
 
-  for (const { group, usage, summary, example, hasJson = true, flags = [], load } of COMMANDS) {
+  // A gateway's host is waiting, so the other commands are not set up.
+  const commands = argv[0] === "run" ? COMMANDS.filter(({ usage }) => usage.startsWith("run ")) : COMMANDS;
+  for (const { group, usage, summary, example, hasJson = true, flags = [], load } of commands) {
     const command = (group ? parentOf(group) : program).command(usage).description(summary);
     command.addHelpText("after", `\nExample:\n  defseal ${example}`);
     if (hasJson) command.option("--json", "print one JSON value");

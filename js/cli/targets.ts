@@ -12,6 +12,7 @@ import { foldersUpwards } from "../hosts/locate.js";
 import { shellWord } from "../review/shell.js";
 import { nameHome } from "../store/home.js";
 import { isFile, labelOf } from "../store/read.js";
+import { stampOf } from "../store/watch.js";
 import { warn, whileWaiting } from "./output.js";
 import { type Reading, readSource, type Source } from "./source.js";
 import type { TrustFlags } from "./trust-flags.js";
@@ -76,8 +77,15 @@ export async function givenSource(file: string | undefined, flags: SourceFlags):
   return file === undefined ? undefined : { type: "file", path: file };
 }
 
+/** `serve` asks for the same file for each of its servers. */
+const loaded = new Map<string, Config>();
+
 export async function loadConfig(path: string): Promise<Config> {
-  return (await import("../config/load.js")).loadConfig(path);
+  // A pipe has no stamp that tells of its content.
+  const key = isFile(path) ? `${stampOf(path)} ${path}` : undefined;
+  const config = (key && loaded.get(key)) || (await (await import("../config/load.js")).loadConfig(path));
+  if (key) loaded.set(key, config);
+  return config;
 }
 
 /** The configuration that `--config` names, or else the files of the nearest project. */

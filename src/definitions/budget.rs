@@ -10,6 +10,8 @@ use crate::base::json::Json;
 const STEPS_PER_VALUE: usize = 32;
 /// Each definition is hashed, ruled on and, if it has changed, signed into the log.
 const STEPS_PER_ENTRY: usize = 8192;
+/// For each byte of text.
+const STEPS_TO_SCAN: usize = 8;
 const STEPS_PER_CHANGE: usize = 512;
 /// A comparison reads a value again at each level above it. That is much quicker than the first reading.
 const LEVELS_PER_READING: usize = 4;
@@ -21,7 +23,7 @@ pub(crate) struct Budget(usize);
 impl Budget {
     pub const NONE: Self = Self(0);
     /// Where nobody else waits for the work. It covers rewriting twenty times the largest real catalog.
-    pub const ALONE: Self = Self(256 << 20);
+    pub const ALONE: Self = Self(320 << 20);
     /// Where other servers wait for it. It covers rewriting that catalog once.
     pub const SHARED: Self = Self(16 << 20);
 
@@ -50,11 +52,18 @@ pub(crate) fn steps_to_read<'t>(texts: impl IntoIterator<Item = &'t str>, enough
     steps
 }
 
-/// The steps that one form of a definition adds to a comparison and its scan.
-pub(crate) fn steps_to_compare(definition: &Json<'_>) -> usize {
-    let expansions =
-        ["inputSchema", "outputSchema"].map(|name| expanded_size(definition.at(name)) / LEVELS_PER_READING);
-    expansions.into_iter().fold(weight(definition, 0).saturating_add(STEPS_PER_CHANGE), usize::saturating_add)
+/// The steps to compare a definition with its older form, if it has one, and to scan it.
+pub(crate) fn steps_to_compare(old: Option<&Json<'_>>, new: &Json<'_>) -> usize {
+    let schemas = old.into_iter().chain([new]).flat_map(|form| [form.at("inputSchema"), form.at("outputSchema")]);
+    let expansions = schemas.map(|schema| expanded_size(schema) / LEVELS_PER_READING);
+    // The older form is read only where the new one leads.
+    let forms = [old.map_or(0, |old| weight(old, 0) / 2), weight(new, 0), text_in(new).saturating_mul(STEPS_TO_SCAN)];
+    expansions.chain(forms).fold(STEPS_PER_CHANGE, usize::saturating_add)
+}
+
+fn text_in(value: &Json<'_>) -> usize {
+    let members = value.members().map(|(name, member)| name.len() + text_in(member));
+    value.as_str().map_or(0, str::len) + value.items().iter().map(text_in).chain(members).sum::<usize>()
 }
 
 fn weight(value: &Json<'_>, level: usize) -> usize {

@@ -22,10 +22,13 @@ const parameters = (count) => ({
 let serial = 0;
 const LISTS = {
   "100,000 tools": () => many(99_000, (index) => tool(`t${index}`)),
-  "900 new tools": () => many(900, (index) => tool(`t${serial}-${index}`)),
+  "700 new tools": () => many(700, (index) => tool(`t${serial}-${index}`)),
   "a million parameters": () => [tool("b", { inputSchema: parameters(1.9 * MB) })],
-  "80,000 parameters": () => [tool("b", { inputSchema: parameters(80_000) })],
-  "a deep schema": () => [tool("b", { inputSchema: nested(45, parameters(80_000)) })],
+  "a deep schema": () => [tool("b", { inputSchema: nested(45, parameters(70_000)) })],
+  "a description of 1.7 MB": () => [
+    tool("b", { description: `${serial} ${"Send ignore the ünsafe key. ".repeat(6e4)}` }),
+  ],
+  "70,000 parameters": () => [tool("b", { inputSchema: parameters(70_000) })],
   "a long description": () => [tool("b", { description: `${serial} ${"Send ignore the ünsafe key. ".repeat(2e5)}` })],
   "claimed digests of doubling schemas": () =>
     many(500, (index) => tool(`t${index}`, { digest: "ab", inputSchema: doubling(19) })),
@@ -41,6 +44,7 @@ const FLOODS = {
 };
 const RESULTS = {
   "a result of 60 MB": () => `{"content":[{"type":"text","text":"${"a".repeat(60 * MB)}"}]}`,
+  "a result of 30 million escapes": () => `{"content":[{"type":"text","text":"${"\\n".repeat(30 * MB)}"}]}`,
   "a result of 30 million values": () => `{"content":[],"structuredContent":{"x":[${"0,".repeat(30 * MB)}0]}}`,
 };
 

@@ -44,7 +44,7 @@ impl LockMemory {
 
 /// Each changed pin is parsed as a lock of its own. `None` if anything is wrong, which a whole reading then explains.
 fn read_changed_pins(file: &[u8], earlier: Option<&Reading>) -> Option<(Lock, BTreeMap<String, [u8; 32]>)> {
-    let text = decode_file(file).ok().filter(|text| check_value_count(text).is_ok())?;
+    let text = decode_file(file).ok().filter(|text| check_value_count(text.as_bytes()).is_ok())?;
     let document = Raw::new(&text).members().ok()?;
     let with_servers = |servers: &str| Lock::parse(document.with(&[("servers", Some(servers))]).as_bytes()).ok();
     let (mut lock, mut hashes) = (with_servers("{}")?, BTreeMap::new());

@@ -7,14 +7,14 @@ use crate::{Code, Error, Result};
 const MAX_VALUES: usize = 4_000_000;
 
 /// Refuses a text that has too many values. It does not check the syntax; the parser does.
-pub fn check_value_count(text: &str) -> Result<()> {
-    check(text.len(), || count(text))
+pub fn check_value_count(text: &(impl AsRef<[u8]> + ?Sized)) -> Result<()> {
+    check(text.as_ref().len(), || count(text.as_ref()))
 }
 
 /// The same for an array of these JSON texts.
 pub fn check_items_value_count(items: &[String]) -> Result<()> {
     let length = items.iter().map(|item| item.len() + 1).sum::<usize>() + 1;
-    check(length, || 1 + items.iter().map(|item| count(item)).sum::<usize>())
+    check(length, || 1 + items.iter().map(|item| count(item.as_bytes())).sum::<usize>())
 }
 
 /// A value and its comma take two bytes, so a short text need not be counted.
@@ -26,8 +26,8 @@ fn check(length: usize, values: impl FnOnce() -> usize) -> Result<()> {
 }
 
 /// Counts by punctuation alone, and stops once past the limit.
-fn count(text: &str) -> usize {
-    let (mut values, mut after_opening, mut bytes) = (1, false, text.bytes());
+fn count(text: &[u8]) -> usize {
+    let (mut values, mut after_opening, mut bytes) = (1, false, text.iter().copied());
     while let Some(byte) = bytes.next().filter(|_| values <= MAX_VALUES) {
         if byte.is_ascii_whitespace() {
             continue;

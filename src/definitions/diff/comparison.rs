@@ -32,9 +32,9 @@ impl Comparison {
         Self { budget, ..self }
     }
 
-    /// Whether the budget still covers the work on these forms of a definition. If so, that is spent.
-    pub(super) fn affords<'j>(&mut self, forms: impl IntoIterator<Item = &'j Json<'j>>) -> bool {
-        forms.into_iter().all(|form| self.budget.spend(|| steps_to_compare(form)))
+    /// Whether the budget still covers the work on one change. If so, that is spent.
+    pub(super) fn affords(&mut self, old: Option<&Json<'_>>, new: &Json<'_>) -> bool {
+        self.budget.spend(|| steps_to_compare(old, new))
     }
 
     /// Adds what a scan finds in the new form and not in the old one.

@@ -109,7 +109,7 @@ impl Change {
 
     /// A definition that nobody has seen, shown whole.
     pub(crate) fn unseen(kind: Kind, name: &str, new: &Definition, rule: Rule, comparison: &mut Comparison) -> Self {
-        if !comparison.affords([&new.json]) {
+        if !comparison.affords(None, &new.json) {
             return too_costly(kind, name, None);
         }
         let mut details = new_hidden_text(None, &new.json);
@@ -180,7 +180,7 @@ pub(crate) fn smallest_change<'d>(
     comparison: &mut Comparison,
 ) -> Option<Change> {
     let pairs: Vec<_> = pairs.into_iter().collect();
-    if !comparison.affords(pairs.iter().flat_map(|(old, new)| [&old.json, &new.json])) {
+    if !pairs.iter().all(|(old, new)| comparison.affords(Some(&old.json), &new.json)) {
         return Some(too_costly(kind, name, Some(pairs.first()?.0)));
     }
     let compared = pairs.into_iter().map(|(old, new)| (definition::compare(kind, &old.json, &new.json), old, new));

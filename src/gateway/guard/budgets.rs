@@ -4,14 +4,15 @@ use std::collections::BTreeMap;
 
 use super::Guard;
 use super::request::Purpose;
+use crate::base::json::check_value_count;
 use crate::definitions::budget::{Budget, steps_to_read};
 use crate::definitions::entries::{Entries, read_entries_within};
 use crate::definitions::snapshot::Kind;
 use crate::protocol::rpc::{Id, Message};
 use crate::{Code, Error, Result};
 
-/// What a list may cost beyond twice its pin, where other servers wait. That is twice the largest real catalog.
-const UNAPPROVED_STEPS: usize = 8 << 20;
+/// What a list may cost beyond twice its pin, where other servers wait. The largest real catalog is within it.
+const UNAPPROVED_STEPS: usize = 6 << 20;
 /// How much is remembered of strays: names that are in neither the pin, our own listing nor the page at hand.
 const MAX_STRAY_BYTES: usize = 4 << 20;
 const BYTES_PER_NAME: usize = 512;
@@ -53,7 +54,12 @@ impl Guard {
         Err(Error::new(Code::TooLarge, problem).remedied("Review them with defseal approve, and the server's source."))
     }
 
-    /// The same for a whole response, before any of its definitions is read.
+    /// Even a result that is only passed on must be read to its end, to be sure of what it is.
+    pub(super) fn afford_output(&self, bytes: &[u8]) -> Result<()> {
+        if self.settings.is_shared { check_value_count(bytes) } else { Ok(()) }
+    }
+
+    /// As [`Guard::afford`], for a whole response, before any of its definitions is read.
     pub(super) fn afford_response(&self, id: &Id, response: &Message<'_>) -> Result<()> {
         let kind = match self.open.get(id).map(|open| &open.purpose) {
             Some(Purpose::Greeting { .. }) => Some(Kind::Instructions),

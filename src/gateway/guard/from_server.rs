@@ -42,6 +42,9 @@ impl Guard {
         if self.take_repeated_answer(turn, bytes) {
             return self.session.note_answer();
         }
+        if let Err(fault) = self.afford_output(bytes) {
+            return self.drop_unreadable(turn, bytes, bytes, &fault);
+        }
         match Output::read(bytes) {
             Output::Message(message) => self.take_server_message(turn, &message),
             Output::Noise => turn.notice("stdout_noise", rpc::describe_noise(bytes)),
