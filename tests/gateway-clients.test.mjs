@@ -27,7 +27,8 @@ async function useEverything(client, version) {
   const progress = [];
   await client.call(
     "trigger-long-running-operation",
-    { duration: 0.3, steps: 3 },
+    // The SDK drops progress that it reads together with the result, so the steps must lie well apart.
+    { duration: 3, steps: 3 },
     { onprogress: (step) => progress.push(step.progress) },
   );
   assert.deepEqual(progress.slice(0, 2), [1, 2]);

@@ -94,6 +94,7 @@ describe("the inspector", { ...needsBrowser, timeout: 300_000 }, () => {
       space.path(space.write("head", space.read("whole.jsonl").trimEnd().split("\n").at(-1))),
     );
     await page.shows("Verified 2,023 records");
+    await page.locator("ins").waitFor();
     assert.deepEqual(
       [await page.getByText("tail_unchecked").count(), await page.locator("ins").allTextContents()],
       [0, [POISON]],
