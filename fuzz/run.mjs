@@ -14,7 +14,7 @@ const limits = [`-max_total_time=${process.env.FUZZ_SECONDS ?? 300}`, "-timeout=
 const ofModel = process.env.FUZZ_RUNS ? ["-max_len=128", `-runs=${process.env.FUZZ_RUNS}`] : ["-max_len=8192"];
 const ofReaders = [`-max_len=${2 ** 20}`];
 
-if (spawnSync("cargo", ["fuzz", "--version"]).status !== 0) run("cargo", ["install", "cargo-fuzz"]);
+if (spawnSync("cargo", ["fuzz", "--version"]).status !== 0) run("cargo", ["install", "--locked", "cargo-fuzz"]);
 mkdirSync(work, { recursive: true });
 writeFileSync(join(work, "words"), dictionary(filesUnder("src")));
 
