@@ -15,9 +15,15 @@ export const threads = {
   cores: () => process.getBuiltinModule("node:os").availableParallelism(),
   start(handler, onMessage, onError) {
     const { Worker } = process.getBuiltinModule("node:worker_threads");
+    // A thread seldom collects garbage. Sending a piece to a closed port frees it at once.
     const source = `const { parentPort } = process.getBuiltinModule("node:worker_threads");
       const handle = ${handler};
-      parentPort.on("message", (data) => parentPort.postMessage(handle(data)));`;
+      const { port1: bin } = new MessageChannel();
+      bin.close();
+      parentPort.on("message", (data) => {
+        parentPort.postMessage(handle(data));
+        bin.postMessage(null, [data.piece.buffer]);
+      });`;
     return new Worker(source, { eval: true, execArgv: [] }).on("message", onMessage).on("error", onError);
   },
 };
