@@ -12,7 +12,8 @@ const env = { CARGO_PROFILE_DEV_OPT_LEVEL: "3" };
 const limits = [`-max_total_time=${process.env.FUZZ_SECONDS ?? 300}`, "-timeout=10", "-rss_limit_mb=512"];
 /** Each byte of the model's input is an event, so very many runs need short inputs. */
 const ofModel = process.env.FUZZ_RUNS ? ["-max_len=128", `-runs=${process.env.FUZZ_RUNS}`] : ["-max_len=8192"];
-const ofReaders = [`-max_len=${2 ** 20}`];
+// Without the second flag, the few large inputs would take nearly all the time.
+const ofReaders = [`-max_len=${2 ** 20}`, "-entropic_scale_per_exec_time=1"];
 
 if (spawnSync("cargo", ["fuzz", "--version"]).status !== 0) run("cargo", ["install", "--locked", "cargo-fuzz"]);
 mkdirSync(work, { recursive: true });
