@@ -1,4 +1,5 @@
 // A call inside the staleness window, against the same call with no trust configured.
+import { execFileSync } from "node:child_process";
 import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import { folder, raceRequests, SERVER, startHost } from "./host.mjs";
@@ -23,6 +24,15 @@ const gateway = (name, flags, server) =>
     "--",
     ...server,
   ]);
+// A first use would read the server's apps in between the calls.
+for (const name of ["trusting", "plain"]) {
+  const env = { ...process.env, DEFSEAL_HOME: folder, HOME: folder };
+  execFileSync(node, [PROGRAM, "pin", name, "--lock", "defseal.lock", "--", ...signer], {
+    cwd: folder,
+    env,
+    stdio: "ignore",
+  });
+}
 const trusting = await gateway(
   "trusting",
   ["--trust", `${key}.pub`, "--server-id", "id"],

@@ -24,6 +24,8 @@ export const threads = {
         parentPort.postMessage(handle(data));
         bin.postMessage(null, [data.piece.buffer]);
       });`;
-    return new Worker(source, { eval: true, execArgv: [] }).on("message", onMessage).on("error", onError);
+    return new Worker(source, { eval: true, execArgv: [], resourceLimits: { maxYoungGenerationSizeMb: 2 } })
+      .on("message", onMessage)
+      .on("error", onError);
   },
 };

@@ -9,9 +9,16 @@ export type LogInput = string | Uint8Array | Blob | ReadableStream<Uint8Array> |
 export const PIECE_BYTES = 2 << 20;
 const LF = 0x0a;
 
-/** Only the last piece, and those of a very long line, may end in the middle of one. */
-export async function* piecesOf(file: LogInput, size = PIECE_BYTES): AsyncGenerator<Uint8Array> {
-  let [piece, filled] = [new Uint8Array(size), 0];
+/**
+ * Only the last piece, and those of a very long line, may end in the middle of one. A caller who has finished with a
+ * piece can put it in `spent`, to be filled again.
+ */
+export async function* piecesOf(
+  file: LogInput,
+  size = PIECE_BYTES,
+  spent: Uint8Array[] = [],
+): AsyncGenerator<Uint8Array> {
+  let [piece, filled]: [Uint8Array, number] = [new Uint8Array(size), 0];
   for await (const chunk of chunksOf(file)) {
     let bytes = typeof chunk === "string" ? encodeText(chunk) : chunk;
     if (!isBytes(bytes)) throw notALog();
@@ -19,7 +26,7 @@ export async function* piecesOf(file: LogInput, size = PIECE_BYTES): AsyncGenera
       piece.set(bytes.subarray(0, size - filled), filled);
       bytes = bytes.subarray(size - filled);
       const [full, end] = [piece, piece.lastIndexOf(LF) + 1 || size];
-      [piece, filled] = [new Uint8Array(size), size - end];
+      [piece, filled] = [new Uint8Array(spent.pop()?.buffer ?? new ArrayBuffer(size)), size - end];
       piece.set(full.subarray(end));
       yield full.subarray(0, end);
     }

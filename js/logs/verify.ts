@@ -32,18 +32,20 @@ async function feed(
   advance: (bytes: number) => void,
 ): Promise<void> {
   const ahead: [Uint8Array, Promise<Signer> | undefined][] = [];
+  const spent: Uint8Array[] = [];
   /** Returns false once the verifier wants no more of this file. */
   async function pushUntil(left: number): Promise<boolean> {
     for (const [piece, vouching] of ahead.splice(0, ahead.length - left)) {
       const signer = await vouching;
       if (!verifier.use((inner) => inner.push(piece, signer))) return false;
       advance(piece.length);
+      spent.push(piece);
     }
     return true;
   }
 
   let [wantsMore, isLarge] = [true, false];
-  for await (const piece of piecesOf(file)) {
+  for await (const piece of piecesOf(file, PIECE_BYTES, spent)) {
     // Starting a thread takes as long as checking a small file.
     isLarge ||= piece.length > PIECE_BYTES / 2;
     const keys = verifier.use((inner) => inner.publicKeys());
