@@ -1,7 +1,7 @@
 // `defseal digest` on a small file, against a Node process that does nothing; and `run` until the host is greeted.
 import { writeFileSync } from "node:fs";
 import { join } from "node:path";
-import { EVERYTHING } from "../tests/support/harness.mjs";
+import { root } from "../scripts/toolchain.mjs";
 import { SERVER, startHost } from "./host.mjs";
 import { median, PROGRAM, race, report, runNode, scratchFolder } from "./measure.mjs";
 
@@ -32,4 +32,7 @@ async function untilGreeted(name, server) {
 }
 
 await untilGreeted("minimal", SERVER);
-await untilGreeted("everything", [process.execPath, EVERYTHING]);
+await untilGreeted("everything", [
+  process.execPath,
+  join(root, "node_modules/@modelcontextprotocol/server-everything/dist/index.js"),
+]);

@@ -5,7 +5,8 @@ use defseal_fuzz::{export, guard, references, seeded_bytes};
 
 #[test]
 fn the_guard_keeps_its_promises_in_any_interleaving() {
-    let tallies: Vec<_> = (0..1500).map(|seed| guard::play(&seeded_bytes(seed, 20 + seed as usize % 200))).collect();
+    let runs = std::env::var("MODEL_RUNS").map_or(1500, |runs| runs.parse().unwrap());
+    let tallies: Vec<_> = (0..runs).map(|seed| guard::play(&seeded_bytes(seed, 20 + seed as usize % 200))).collect();
     let total = |count: fn(&guard::Tally) -> usize| tallies.iter().map(count).sum::<usize>();
     let totals = [total(|t| t.ran), total(|t| t.refused), total(|t| t.shown), total(|t| t.attested)];
     assert!(totals.iter().all(|total| *total > 50), "too few games reached a check: {totals:?}");

@@ -244,6 +244,8 @@ impl Guard {
         if self.exchange_deadline().is_some() {
             self.end_exchange(turn, None);
         }
+        // A call that waited for manifests has been routed again, and may have asked for another session.
+        self.fail_renewal(turn, fault);
         for id in self.open.keys().cloned().collect::<Vec<_>>() {
             self.fail_request(turn, &id, fault);
         }
