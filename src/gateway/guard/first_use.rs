@@ -68,7 +68,10 @@ impl Guard {
             return false;
         };
         let era_meta = era_meta.clone();
-        if self.note_greeting(result).is_err()
+        // With no session, and none being asked for, there is no listing to wait for.
+        let can_list = self.session.is_live() || self.session.deadline().is_some();
+        if !can_list
+            || self.note_greeting(result).is_err()
             || self.lists[Kind::Instructions].texts.as_ref().is_none_or(Vec::is_empty)
         {
             return false;
@@ -140,7 +143,8 @@ impl Guard {
     /// Something that the first pin needs has come in. If it was the last, the pin is made.
     pub(super) fn continue_first_use(&mut self, turn: &mut Turn<'_>) {
         let has_not_begun = self.lists[Kind::Tool].texts.is_none() && !self.has_held();
-        if has_not_begun || self.lists.is_checking() || self.awaits_greeting() {
+        // What was listed in a session that has ended is listed again in the next one.
+        if has_not_begun || !self.session.is_live() || self.lists.is_checking() || self.awaits_greeting() {
             return;
         }
         if self.attesting.is_some() {

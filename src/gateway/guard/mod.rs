@@ -244,10 +244,15 @@ impl Guard {
         if self.exchange_deadline().is_some() {
             self.end_exchange(turn, None);
         }
-        // A call that waited for manifests has been routed again, and may have asked for another session.
+        // A call that waited for manifests has been routed again, and may now wait for something else.
         self.fail_renewal(turn, fault);
-        for id in self.open.keys().cloned().collect::<Vec<_>>() {
-            self.fail_request(turn, &id, fault);
+        self.interrupt_exchange(turn);
+        for kind in Kind::ALL {
+            self.lists[kind].stop_checking();
+        }
+        let is_held = |open: &Open| open.held.as_ref().is_some_and(|text| !text.is_empty());
+        for (id, is_held) in self.open.iter().map(|(id, open)| (id.clone(), is_held(open))).collect::<Vec<_>>() {
+            if is_held { self.refuse(turn, &id, Refusal::CheckFailed) } else { self.fail_request(turn, &id, fault) }
         }
         turn.keeper.record_count();
     }
