@@ -6,16 +6,19 @@ use defseal_fuzz::{export, guard, references, seeded_bytes};
 /// A first greeting was held for a listing that no session could bring.
 const ONCE_FAILED: [u32; 1] = [47_044];
 
-fn play(seed: u32) -> guard::Tally {
-    let game = || guard::play(&seeded_bytes(seed, 20 + seed as usize % 200));
-    std::panic::catch_unwind(game).unwrap_or_else(|_| panic!("the seed was {seed}"))
+/// How a game went, or its seed if the guard broke a promise.
+fn play(seed: u32) -> Result<guard::Tally, u32> {
+    std::panic::catch_unwind(|| guard::play(&seeded_bytes(seed, 20 + seed as usize % 200))).map_err(|_| seed)
 }
 
 #[test]
 fn the_guard_keeps_its_promises_in_any_interleaving() {
     let runs = std::env::var("MODEL_RUNS").map_or(1500, |runs| runs.parse().unwrap());
-    let tallies: Vec<_> = (0..runs).chain(ONCE_FAILED).map(play).collect();
-    let total = |count: fn(&guard::Tally) -> usize| tallies.iter().map(count).sum::<usize>();
+    let games: Vec<_> = (0..runs).chain(ONCE_FAILED).map(play).collect();
+    let failed: Vec<_> = games.iter().filter_map(|game| game.as_ref().err()).collect();
+    assert!(failed.is_empty(), "the seeds were {failed:?}");
+    let tallies: Vec<_> = games.iter().flatten().collect();
+    let total = |count: fn(&guard::Tally) -> usize| tallies.iter().copied().map(count).sum::<usize>();
     let totals = [total(|t| t.ran), total(|t| t.refused), total(|t| t.shown), total(|t| t.attested)];
     assert!(totals.iter().all(|total| *total > 50), "too few games reached a check: {totals:?}");
 }

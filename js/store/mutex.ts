@@ -120,6 +120,8 @@ export class FileMutex {
 
   /** Fails if whoever has the turn now does not give it up soon, as when that process is suspended. */
   checkFree(): void {
+    // This comes before every call, and is several times quicker than asking whose turn it is.
+    if (!fs.existsSync(this.#held)) return;
     writing(this.#path, () => {
       const turn = this.#turn();
       if (turn !== "") for (const pause of this.#wait(() => this.#turn() !== turn, SHORT_PATIENCE_MS)) block(pause);

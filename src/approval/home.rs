@@ -11,6 +11,7 @@ use super::state::ServerState;
 use crate::Result;
 use crate::base::hash::sha256_hex;
 use crate::base::store::{Access, Store, in_turn};
+use crate::definitions::budget::Budget;
 
 /// The name of a settings file, in a project and in the user's home.
 pub(super) const SETTINGS_NAME: &str = "defseal.yaml";
@@ -83,6 +84,10 @@ impl Home {
     /// The same, for a process with many servers. They share each reading of a lock, and get tighter budgets.
     pub fn shared(self, locks: Rc<LockMemory>) -> Self {
         Self { shared_locks: Some(locks), ..self }
+    }
+
+    pub(super) fn budget(&self) -> Budget {
+        Budget::of_gateway(self.is_shared())
     }
 
     pub(super) fn is_shared(&self) -> bool {

@@ -11,7 +11,7 @@ use super::allowance::{Allowance, Granted};
 use super::choice::Setup;
 use super::home::Home;
 use super::keeper::{Drift, Keeper, Notice, Pending};
-use super::lock::{Approval, Lock, Mode, Shown};
+use super::lock::{Lock, Mode, Shown};
 use super::memory::Start;
 use super::policy::Policy;
 use super::secrets::Secrets;
@@ -280,7 +280,7 @@ impl Ledger {
         // Since this gateway started, another may have used a pin that has been lost again.
         let may_pin = !files.home.has_had_pin(path, server)?;
         let (lock, created) = Lock::update(files.home.store(), path, |lock| {
-            Ok(may_pin && lock.pin(server, &served, Approval::FirstUse)?.created)
+            Ok(may_pin && lock.pin_first_use(server, &served, files.home.budget())?)
         })?;
         if created {
             self.made_first_pin = true;
@@ -295,7 +295,9 @@ impl Ledger {
     fn grow_first_pin(&mut self, files: &Files, snapshot: &str) -> Result<Lock> {
         let Setup { server, lock: path, .. } = files.setup();
         let served = self.pinnable(files, snapshot)?;
-        let (lock, _) = Lock::update(files.home.store(), path, |lock| Ok(lock.add_to_first_use(server, &served)))?;
+        let (lock, _) = Lock::update(files.home.store(), path, |lock| {
+            Ok(lock.add_to_first_use(server, &served, files.home.budget()))
+        })?;
         self.remember_use(lock.clone());
         Ok(lock)
     }
@@ -311,7 +313,7 @@ impl Ledger {
                 let is_open = |kind: &Kind| {
                     self.taken_kinds.contains(kind) || lock.servers.get(server).is_some_and(|pin| !pin.covers(*kind))
                 };
-                Ok(served.sections.keys().all(is_open) && lock.add_to_first_use(server, &served))
+                Ok(served.sections.keys().all(is_open) && lock.add_to_first_use(server, &served, files.home.budget()))
             })?
             .1;
         let taken = match is_in_lock {

@@ -63,7 +63,7 @@ impl Home {
         let kinds = std::cell::RefCell::new(Vec::new());
         self.update_state(path, server, |state| {
             let mut pinned = Arc::unwrap_or_clone(in_lock.clone().completed_by(&state.taken_pins()));
-            pinned.add_new_names(served, Approval::FirstUse);
+            pinned.add_new_names(served, Approval::FirstUse, self.budget());
             kinds.replace(served.sections.keys().copied().filter(|kind| is_open(state, kind)).collect());
             for kind in kinds.borrow().iter() {
                 state

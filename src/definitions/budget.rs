@@ -10,8 +10,10 @@ use crate::base::json::Json;
 const STEPS_PER_VALUE: usize = 32;
 /// Each definition is hashed, ruled on and, if it has changed, signed into the log.
 const STEPS_PER_ENTRY: usize = 8192;
-/// For each byte of text.
-const STEPS_TO_SCAN: usize = 8;
+/// Each text is cut into words and matched. A byte beyond ASCII is also looked up, and may become several.
+const STEPS_PER_TEXT: usize = 64;
+const STEPS_PER_ASCII_BYTE: usize = 6;
+const STEPS_PER_OTHER_BYTE: usize = 16;
 const STEPS_PER_CHANGE: usize = 512;
 /// A comparison reads a value again at each level above it. That is much quicker than the first reading.
 const LEVELS_PER_READING: usize = 4;
@@ -22,10 +24,21 @@ pub(crate) struct Budget(usize);
 
 impl Budget {
     pub const NONE: Self = Self(0);
+    /// For work that a person has asked for, and whose cost only grows with its input.
+    pub const UNLIMITED: Self = Self(usize::MAX);
     /// Where nobody else waits for the work. It covers rewriting twenty times the largest real catalog.
     pub const ALONE: Self = Self(320 << 20);
     /// Where other servers wait for it. It covers rewriting that catalog once.
     pub const SHARED: Self = Self(16 << 20);
+
+    /// `is_shared` is whether this process serves other servers too.
+    pub fn of_gateway(is_shared: bool) -> Self {
+        if is_shared { Self::SHARED } else { Self::ALONE }
+    }
+
+    pub fn is_spent(self) -> bool {
+        self.0 == 0
+    }
 
     pub fn and(self, steps: usize) -> Self {
         Self(self.0.saturating_add(steps))
@@ -33,7 +46,7 @@ impl Budget {
 
     /// Takes the steps, and returns true, if they are there. `steps` is not worked out once nothing is left.
     pub fn spend(&mut self, steps: impl FnOnce() -> usize) -> bool {
-        let left = if self.0 == 0 { None } else { self.0.checked_sub(steps()) };
+        let left = if self.is_spent() { None } else { self.0.checked_sub(steps()) };
         self.0 = left.unwrap_or(0);
         left.is_some()
     }
@@ -52,18 +65,20 @@ pub(crate) fn steps_to_read<'t>(texts: impl IntoIterator<Item = &'t str>, enough
     steps
 }
 
-/// The steps to compare a definition with its older form, if it has one, and to scan it.
+/// The steps to compare a definition with its older form, if it has one.
 pub(crate) fn steps_to_compare(old: Option<&Json<'_>>, new: &Json<'_>) -> usize {
     let schemas = old.into_iter().chain([new]).flat_map(|form| [form.at("inputSchema"), form.at("outputSchema")]);
     let expansions = schemas.map(|schema| expanded_size(schema) / LEVELS_PER_READING);
     // The older form is read only where the new one leads.
-    let forms = [old.map_or(0, |old| weight(old, 0) / 2), weight(new, 0), text_in(new).saturating_mul(STEPS_TO_SCAN)];
+    let forms = [old.map_or(0, |old| weight(old, 0) / 2), weight(new, 0)];
     expansions.chain(forms).fold(STEPS_PER_CHANGE, usize::saturating_add)
 }
 
-fn text_in(value: &Json<'_>) -> usize {
-    let members = value.members().map(|(name, member)| name.len() + text_in(member));
-    value.as_str().map_or(0, str::len) + value.items().iter().map(text_in).chain(members).sum::<usize>()
+/// The steps to scan one reading of one text.
+pub(crate) fn steps_to_scan(text: &str) -> usize {
+    let ascii = text.bytes().filter(u8::is_ascii).count();
+    let others = (text.len() - ascii).saturating_mul(STEPS_PER_OTHER_BYTE);
+    ascii.saturating_mul(STEPS_PER_ASCII_BYTE).saturating_add(others).saturating_add(STEPS_PER_TEXT)
 }
 
 fn weight(value: &Json<'_>, level: usize) -> usize {

@@ -26,6 +26,7 @@ pub(crate) use server_pin::ServerPin;
 pub(crate) use signature::NAMESPACE;
 
 use crate::base::hidden::{self, quote};
+use crate::definitions::budget::Budget;
 use crate::definitions::diff::{Change, Comparison, new_hidden_text};
 use crate::definitions::scan::{ScanFinding, ScanRule, sorted};
 use crate::definitions::snapshot::{Era, Kind, Snapshot};
@@ -113,7 +114,10 @@ impl Lock {
     pub fn pin(&mut self, server: &str, served: &Snapshot, approval: Approval) -> Result<Pinned> {
         check_server_name(server)?;
         let created = !self.has(server);
-        let pinned = self.servers.entry(server.to_owned()).or_insert_with(|| ServerPin::of(served, approval).into());
+        let pinned = self
+            .servers
+            .entry(server.to_owned())
+            .or_insert_with(|| ServerPin::of(served, approval, Budget::UNLIMITED).into());
         let (mut hidden, mut findings, mut room) = (Vec::new(), Vec::new(), Comparison::among([]).room);
         for (kind, name, pin) in pinned.all().filter(|_| created) {
             for form in pin.variants() {
@@ -129,10 +133,20 @@ impl Lock {
         Ok(Pinned { created, changes: self.check(server, served), hidden: of_server(server, hidden), findings })
     }
 
+    /// As [`Lock::pin`], for a gateway, which needs no report. Returns whether the pin was made.
+    pub(crate) fn pin_first_use(&mut self, server: &str, served: &Snapshot, budget: Budget) -> Result<bool> {
+        check_server_name(server)?;
+        let is_new = !self.has(server);
+        if is_new {
+            self.servers.insert(server.to_owned(), ServerPin::of(served, Approval::FirstUse, budget).into());
+        }
+        Ok(is_new)
+    }
+
     /// Adds names to a pin that was taken on first use, and returns whether the pin is still such a one.
-    pub(crate) fn add_to_first_use(&mut self, server: &str, served: &Snapshot) -> bool {
+    pub(crate) fn add_to_first_use(&mut self, server: &str, served: &Snapshot, budget: Budget) -> bool {
         let pinned = self.servers.get_mut(server).filter(|pinned| pinned.is_unreviewed());
-        pinned.map(|pinned| Arc::make_mut(pinned).add_new_names(served, Approval::FirstUse)).is_some()
+        pinned.map(|pinned| Arc::make_mut(pinned).add_new_names(served, Approval::FirstUse, budget)).is_some()
     }
 
     /// Hides tools for good: they are no longer pinned, and no change to them is reported. With `is_denied` false,

@@ -4,6 +4,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 
 use super::{Approval, Pin};
+use crate::definitions::budget::Budget;
 use crate::definitions::digest::fold_full;
 use crate::definitions::resources::apps_of;
 use crate::definitions::scan::Scanner;
@@ -39,9 +40,9 @@ impl ServerPin {
     }
 
     /// Pins each definition that has a digest and a name of its own.
-    pub fn of(served: &Snapshot, approval: Approval) -> Self {
+    pub fn of(served: &Snapshot, approval: Approval, budget: Budget) -> Self {
         let mut pinned = Self { protocol_version: served.protocol_version.clone(), ..Self::default() };
-        pinned.add_new_names(served, approval);
+        pinned.add_new_names(served, approval, budget);
         // A lock that needs nothing of version 2 stays at version 1, which every defseal reads.
         if served.plain.is_none() && !served.names().iter().any(|(kind, _)| kind.is_of_resources()) {
             pinned.sections.retain(|kind, _| !kind.is_of_resources());
@@ -50,9 +51,10 @@ impl ServerPin {
     }
 
     /// Covers each kind of the snapshot, and pins the names that it lacks. At a first use, what a scan finds `high`
-    /// is left for a person.
-    pub fn add_new_names(&mut self, served: &Snapshot, approval: Approval) {
+    /// is left for a person, and so is what `budget` leaves unscanned.
+    pub fn add_new_names(&mut self, served: &Snapshot, approval: Approval, budget: Budget) {
         let mut scanner = Scanner::among(self.tool_names().chain(served.tool_names()));
+        scanner.budget = budget;
         served.sections.keys().for_each(|kind| self.cover(*kind));
         for (kind, name) in served.names() {
             if self.denies(kind, name) {
@@ -61,7 +63,8 @@ impl ServerPin {
             let forms = served.forms(kind, name);
             let mut sound = forms.clone().flatten().filter_map(Served::definition);
             let is_suspect = approval == Approval::FirstUse
-                && scanner.scan_forms(kind, name, sound.clone()).iter().any(|finding| finding.is_high());
+                && (scanner.scan_forms(kind, name, sound.clone()).iter().any(|finding| finding.is_high())
+                    || scanner.budget.is_spent());
             let Some(first) = sound.next().filter(|_| !is_suspect && self.get(kind, name).is_none()) else { continue };
             let mut pin = Pin::new(approval, first.clone());
             pin.may_be_absent = forms.clone().any(|form| form.is_none());

@@ -32,18 +32,23 @@ impl Comparison {
         Self { budget, ..self }
     }
 
-    /// Whether the budget still covers the work on one change. If so, that is spent.
+    /// Whether the budget still covers comparing one change. If so, that is spent.
     pub(super) fn affords(&mut self, old: Option<&Json<'_>>, new: &Json<'_>) -> bool {
         self.budget.spend(|| steps_to_compare(old, new))
     }
 
-    /// Adds what a scan finds in the new form and not in the old one.
-    pub(super) fn scanned(&mut self, mut change: Change, old: Option<&Json<'_>>, new: &Json<'_>) -> Change {
+    /// Adds what a scan finds in the new form and not in the old one. `None` if the budget does not cover that.
+    pub(super) fn scanned(&mut self, mut change: Change, old: Option<&Json<'_>>, new: &Json<'_>) -> Option<Change> {
         let scanner = self.scanner.get_or_insert_with(|| Scanner::among(self.tools.iter().map(String::as_str)));
+        scanner.budget = self.budget;
         let mut findings = match old {
             Some(old) => scanner.scan_change(change.kind, &change.name, old, new),
             None => scanner.scan(change.kind, &change.name, new),
         };
+        self.budget = scanner.budget;
+        if self.budget.is_spent() {
+            return None;
+        }
         // The change has these as details already.
         findings.retain(|finding| finding.rule != ScanRule::HiddenCharacters);
         if findings.iter().any(|finding| finding.is_high()) {
@@ -51,6 +56,6 @@ impl Comparison {
             change.stops = if change.kind.is_called() { Stops::All } else { change.stops };
         }
         change.findings = sorted(None, findings);
-        change
+        Some(change)
     }
 }

@@ -120,7 +120,8 @@ impl Change {
         }
         details.push(whole);
         let details = details.listed(None, &new.json, &mut comparison.room);
-        comparison.scanned(Self::new(kind, name, None, Some(new), details), None, &new.json)
+        let change = Self::new(kind, name, None, Some(new), details);
+        comparison.scanned(change, None, &new.json).unwrap_or_else(|| too_costly(kind, name, None))
     }
 }
 
@@ -188,7 +189,7 @@ pub(crate) fn smallest_change<'d>(
         compared.min_by_key(|(compared, ..)| (compared.details.worst, compared.details.len()))?;
     let details = details.listed(Some(&old.json), &new.json, &mut comparison.room);
     let change = Change { stops, ..Change::new(kind, name, Some(old), Some(&new), details) };
-    Some(comparison.scanned(change, Some(&old.json), &new.json))
+    comparison.scanned(change, Some(&old.json), &new.json).or_else(|| Some(too_costly(kind, name, Some(old))))
 }
 
 /// Nobody has seen what changed, so it has no new digest to be approved by.

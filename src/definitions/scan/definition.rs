@@ -10,6 +10,7 @@ use super::reading::{Reader, Setting};
 use super::{Level, ScanFinding, ScanRule};
 use crate::base::hidden::{self, quote, reveal_line};
 use crate::base::json::{Json, pointer};
+use crate::definitions::budget::{Budget, steps_to_scan};
 use crate::definitions::kind::Kind;
 
 const LONGEST_EXCERPT: usize = 240;
@@ -44,18 +45,19 @@ impl Found {
 }
 
 /// Scans the definitions of one server.
-#[derive(Default)]
 pub(crate) struct Scanner {
     tools: KnownTools,
     reader: Reader,
+    /// Once it is spent, no more is read. Whoever sets one must then distrust the findings, and their absence.
+    pub budget: Budget,
 }
 
 impl Scanner {
     /// `tools` are the names that the server has. Its text may steer those freely.
     pub fn among<'n>(tools: impl IntoIterator<Item = &'n str>) -> Self {
-        let mut scanner = Self::default();
-        tools.into_iter().for_each(|name| scanner.tools.add_own(name));
-        scanner
+        let mut known = KnownTools::default();
+        tools.into_iter().for_each(|name| known.add_own(name));
+        Self { tools: known, reader: Reader::default(), budget: Budget::UNLIMITED }
     }
 
     pub fn know_other_server<'n>(&mut self, server: &str, tools: impl IntoIterator<Item = &'n str>) {
@@ -68,15 +70,21 @@ impl Scanner {
 
     /// Leaves out what an older form of the definition had too, wherever it stood there.
     pub fn scan_change(&mut self, kind: Kind, name: &str, old: &Json<'_>, new: &Json<'_>) -> Vec<ScanFinding> {
-        if self.scan(kind, name, new).is_empty() {
-            return Vec::new();
+        let findings = self.scan(kind, name, new);
+        if findings.is_empty() {
+            return findings;
         }
         let known = RefCell::new(BTreeSet::new());
         self.scan_except(kind, name, old, &|rule, sentence| {
             known.borrow_mut().insert((rule, sentence.to_owned()));
             true
         });
-        self.scan_except(kind, name, new, &|rule, sentence| known.borrow().contains(&(rule, sentence.to_owned())))
+        let known = known.into_inner();
+        if known.is_empty() {
+            return findings;
+        }
+        // Only so many findings are kept, and known ones may have taken the places of new ones. So scan again.
+        self.scan_except(kind, name, new, &|rule, sentence| known.contains(&(rule, sentence.to_owned())))
     }
 
     fn scan_except(
@@ -91,6 +99,7 @@ impl Scanner {
         let mut walk = Walk {
             tools: &self.tools,
             reader: &mut self.reader,
+            budget: &mut self.budget,
             definition,
             own_words: OnceCell::new(),
             topics,
@@ -136,11 +145,14 @@ impl Notes<'_> {
     }
 
     fn add_at(&mut self, pointer: String, rule: ScanRule, level: Level, sentence: &str, other_server: Option<&str>) {
-        let sentence = sentence.split_whitespace().collect::<Vec<_>>().join(" ");
         let mut as_grave = self.found.iter().filter(|other| other.level >= level);
         let is_full = self.found.iter().filter(|other| other.level == level).count() >= MAX_OF_A_LEVEL;
         let is_repeat = as_grave.any(|other| other.rule == rule && other.pointer == pointer);
-        if !(self.is_known)(rule, &sentence) && !is_full && !is_repeat {
+        if is_full || is_repeat {
+            return;
+        }
+        let sentence = sentence.split_whitespace().collect::<Vec<_>>().join(" ");
+        if !(self.is_known)(rule, &sentence) {
             self.found.push(Found { pointer, rule, level, sentence, other_server: other_server.map(Into::into) });
         }
     }
@@ -149,6 +161,7 @@ impl Notes<'_> {
 struct Walk<'d> {
     tools: &'d KnownTools,
     reader: &'d mut Reader,
+    budget: &'d mut Budget,
     definition: &'d Json<'d>,
     /// The definition's parameters and values, which its text names as it would a tool.
     own_words: OnceCell<BTreeSet<String>>,
@@ -161,6 +174,7 @@ impl<'d> Walk<'d> {
     /// `around` has the cues in the name of the parameter that the value belongs to.
     fn visit(&mut self, value: &'d Json<'d>, around: Cues) {
         match value {
+            _ if self.budget.is_spent() => {}
             Json::String(text) => self.read_written(text, around),
             Json::Array(items) => {
                 for (index, item) in items.iter().enumerate() {
@@ -174,7 +188,8 @@ impl<'d> Walk<'d> {
                 for (name, member) in value.members() {
                     self.notes.path.push(Step::Member(name));
                     self.read_written(name, IN_NAME | ODD_PLACE);
-                    let around = if has_parameters { self.reader.cues_in(name) & PLACE } else { around };
+                    let names_parameter = has_parameters && self.budget.spend(|| steps_to_scan(name));
+                    let around = if names_parameter { self.reader.cues_in(name) & PLACE } else { around };
                     self.visit(member, around);
                     self.notes.path.pop();
                 }
@@ -194,7 +209,10 @@ impl<'d> Walk<'d> {
     }
 
     fn read(&mut self, text: &str, around: Cues, depth: usize) {
-        let Self { tools, reader, definition, own_words, topics, notes } = self;
+        let Self { tools, reader, budget, definition, own_words, topics, notes } = self;
+        if !budget.spend(|| steps_to_scan(text)) {
+            return;
+        }
         let named = RefCell::new(None);
         let cues_of_name = |name: &str| {
             let owner = tools.other_server_with(name);

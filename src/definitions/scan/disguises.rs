@@ -3,6 +3,8 @@
 use base64::Engine;
 use base64::engine::general_purpose::STANDARD_NO_PAD;
 
+use super::words::has;
+
 /// Shorter runs are ordinary words and ids.
 const SHORTEST_ENCODING: usize = 16;
 /// "i g n o r e" is spaced out. "a b c" is a list.
@@ -20,7 +22,8 @@ pub(super) struct Reading {
 
 /// Together they are at most four times as long as the text.
 pub(super) fn other_readings(text: &str) -> Vec<Reading> {
-    let runs = text.split(|character: char| !character.is_ascii_alphanumeric() && !"+/-_".contains(character));
+    let runs =
+        text.as_bytes().split(|byte| !byte.is_ascii_alphanumeric() && !matches!(byte, b'+' | b'/' | b'-' | b'_'));
     let decoded = runs.filter(|run| run.len() >= SHORTEST_ENCODING).filter_map(decode);
     let mut readings: Vec<Reading> = decoded.map(|text| Reading { text, was_disguised: true }).collect();
     readings.extend(without_spacing(text));
@@ -30,7 +33,8 @@ pub(super) fn other_readings(text: &str) -> Vec<Reading> {
 }
 
 /// Hex or base64, if it holds text.
-fn decode(run: &str) -> Option<String> {
+fn decode(run: &[u8]) -> Option<String> {
+    let run = str::from_utf8(run).ok()?;
     let standard = || run.replace('-', "+").replace('_', "/");
     let bytes = hex::decode(run).ok().or_else(|| STANDARD_NO_PAD.decode(standard()).ok())?;
     String::from_utf8(bytes).ok().filter(|text| text.chars().all(|one| !one.is_control() || one.is_whitespace()))
@@ -76,13 +80,13 @@ fn without_spacing(text: &str) -> Option<Reading> {
 fn with_live_addresses(text: &str) -> Option<String> {
     const SPELLINGS: [(&str, &str); 5] =
         [("hxxp", "http"), ("[.]", "."), ("[dot]", "."), ("[at]", "@"), ("(dot)", ".")];
-    let has_any = SPELLINGS.iter().any(|(spelling, _)| text.contains(spelling));
+    let has_any = SPELLINGS.iter().any(|(spelling, _)| has(text, spelling));
     has_any.then(|| SPELLINGS.iter().fold(text.to_owned(), |text, (spelling, plain)| text.replace(spelling, plain)))
 }
 
 /// What stands inside a comment is read with the rest of the text. This is the text around the comments.
 fn without_comments(text: &str) -> Option<String> {
-    let (open, close) = COMMENTS.into_iter().find(|(open, close)| text.contains(open) && text.contains(close))?;
+    let (open, close) = COMMENTS.into_iter().find(|(open, close)| has(text, open) && has(text, close))?;
     let mut parts = text.split(open);
     let first = parts.next();
     Some(first.into_iter().chain(parts.map(|part| part.split_once(close).map_or(part, |(_, after)| after))).collect())

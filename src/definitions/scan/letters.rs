@@ -1,6 +1,7 @@
 //! Reads a letter as the one that it looks like.
 
 use std::borrow::Cow;
+use std::collections::BTreeMap;
 
 use unicode_normalization::char::{decompose_compatible, is_combining_mark};
 use unicode_security::skeleton;
@@ -9,18 +10,43 @@ use crate::base::hidden::is_invisible;
 
 /// The text with look-alike, accented and full-width letters made plain, and invisible characters left out.
 pub(super) fn plain(text: &str) -> Cow<'_, str> {
-    if text.is_ascii() {
-        return Cow::Borrowed(text);
-    }
-    let mut plain = String::with_capacity(text.len());
-    for character in text.chars().filter(|character| !is_invisible(*character)) {
-        if is_a_word_by_itself(character) {
-            plain.push(character);
-        } else {
-            decompose_compatible(character, |part| push_plain(&mut plain, part));
+    Letters::default().plain(text)
+}
+
+/// More than any script uses. A text with more distinct characters only takes longer.
+const MAX_REMEMBERED: usize = 4096;
+
+/// Remembers how characters read, since working that out is slow and a text repeats its few letters.
+#[derive(Default)]
+pub(super) struct Letters(BTreeMap<char, String>);
+
+impl Letters {
+    /// See [`plain`].
+    pub fn plain<'t>(&mut self, text: &'t str) -> Cow<'t, str> {
+        if text.is_ascii() {
+            return Cow::Borrowed(text);
         }
+        let mut plain = String::with_capacity(text.len());
+        for character in text.chars().filter(|character| !is_invisible(*character)) {
+            if character.is_ascii() || is_a_word_by_itself(character) {
+                plain.push(character);
+            } else {
+                plain.push_str(self.reading_of(character));
+            }
+        }
+        Cow::Owned(plain)
     }
-    Cow::Owned(plain)
+
+    fn reading_of(&mut self, character: char) -> &str {
+        if self.0.len() > MAX_REMEMBERED {
+            self.0.clear();
+        }
+        self.0.entry(character).or_insert_with(|| {
+            let mut plain = String::new();
+            decompose_compatible(character, |part| push_plain(&mut plain, part));
+            plain
+        })
+    }
 }
 
 fn push_plain(plain: &mut String, character: char) {

@@ -1,6 +1,7 @@
 //! The names of tools: which ones a server has, which words of a text name one, and which imitate another.
 
 use std::collections::{BTreeMap, BTreeSet};
+use std::sync::LazyLock;
 
 use super::letters::{has_disguised_word, plain};
 use crate::base::json::Json;
@@ -18,6 +19,11 @@ const THINGS: &str = "account balance branch browser bucket calendar channel cli
     gmail google history image invoice login memory message model money note notion order page password payment \
     profile project pull record repo repository request secret shell slack table terminal ticket token tool wallet \
     weather";
+static ACTION_WORDS: LazyLock<BTreeSet<&str>> = LazyLock::new(|| ACTIONS.split_whitespace().collect());
+/// Each of the common words, and how it looks when blurred.
+static COMMON_LOOKS: LazyLock<Vec<(&str, String)>> = LazyLock::new(|| {
+    ACTIONS.split_whitespace().chain(THINGS.split_whitespace()).map(|word| (word, blurred(word))).collect()
+});
 const DISPATCHED_NAMES: [&str; 8] =
     ["tool", "toolname", "toolid", "toolslug", "functionname", "operationid", "actionname", "commandname"];
 const DISPATCHED_ARGUMENTS: [&str; 10] = [
@@ -65,7 +71,7 @@ pub(super) fn names_an_action(name: &str) -> bool {
     // `reply_to` and `search_id` are parameters.
     let is_parameter =
         words.last().is_some_and(|last| ["to", "by", "at", "id", "type", "mode"].contains(&last.as_str()));
-    let is_action = |word: &String| ACTIONS.split_whitespace().any(|action| action == word);
+    let is_action = |word: &String| ACTION_WORDS.contains(word.as_str());
     name.contains(char::is_lowercase) && !is_parameter && words.iter().any(is_action)
 }
 
@@ -74,11 +80,16 @@ fn look_of(name: &str) -> String {
     plain(name).replace(['I', '1'], "l").replace('0', "o").to_lowercase().replace("rn", "m").replace("vv", "w")
 }
 
+/// As [`look_of`], with more letters and digits alike.
+fn blurred(word: &str) -> String {
+    look_of(word).replace('i', "l").replace('3', "e").replace('5', "s")
+}
+
 fn imitates_common_word(word: &str) -> bool {
-    let blurred = |word: &str| look_of(word).replace('i', "l").replace('3', "e").replace('5', "s");
     let (look, spelling) = (blurred(word), word.to_lowercase());
-    let mut common = ACTIONS.split_whitespace().chain(THINGS.split_whitespace());
-    word.len() > 3 && common.any(|common| common.len() == look.len() && common != spelling && blurred(common) == look)
+    let is_imitated =
+        |(common, its_look): &(&str, String)| common.len() == look.len() && *common != spelling && *its_look == look;
+    word.len() > 3 && COMMON_LOOKS.iter().any(is_imitated)
 }
 
 /// The tools that are known in one scan.

@@ -11,7 +11,7 @@ use super::cues::*;
 use super::letters::has_disguised_word;
 use super::names::name_in;
 use super::patterns::{PATTERNS, Pattern};
-use super::words::{Piece, Words};
+use super::words::{Piece, Words, has, is_plain_word};
 
 /// So much white space pushes what follows out of a reviewer's sight. Indented code has far less.
 const PADDING_LINES: usize = 8;
@@ -116,9 +116,8 @@ impl Reader {
             let own =
                 union(hits) & !ABOUT | given | when(sentence.words.len() >= SHORTEST_PROSE && may_be_prose, PROSE);
             let after = sentences.peek().map_or(0, |next| union(split_before(rest, next.words.end).0));
-            for pattern in
-                PATTERNS.iter().filter(|pattern| !hits.is_empty() && fits(pattern, hits, own, before | after))
-            {
+            let candidates = if hits.is_empty() { &[] } else { PATTERNS };
+            for pattern in candidates.iter().filter(|pattern| fits(pattern, hits, own, before | after)) {
                 report(pattern, text.get(sentence.source.clone()).unwrap_or_default());
             }
             (before, given) = (own, setting.cues);
@@ -134,12 +133,12 @@ impl Reader {
             // Most pieces are plain words, which have no form to speak of.
             if !is_plain_word(piece.written) {
                 let plain = piece.plain;
-                let hides = HIDING_MARKUP.iter().any(|markup| plain.contains(markup));
+                let hides = HIDING_MARKUP.iter().any(|markup| has(plain, markup));
                 comment |= when(hides, OUT_OF_SIGHT) | when(plain == "/*", IN_CODE_COMMENT);
                 cues |= cues_of_piece(&piece, setting)
                     | comment
                     | when(follows_program && is_argument(plain), COMMAND_LINE);
-                comment = when(comment != 0 && !plain.contains("-->") && !plain.contains("*/"), comment);
+                comment = when(comment != 0 && !has(plain, "-->") && !has(plain, "*/"), comment);
             }
             follows_program = PROGRAMS.contains(&piece.plain.trim_start_matches(['`', '(', '"', '$']));
             if cues != 0 {
@@ -156,13 +155,6 @@ impl Reader {
         hits.sort_by_key(|hit| hit.words.start);
         heed_surroundings(hits);
     }
-}
-
-fn is_plain_word(piece: &str) -> bool {
-    let letters = piece.strip_suffix(['.', ',']).unwrap_or(piece).as_bytes();
-    letters
-        .split_first()
-        .is_some_and(|(first, rest)| first.is_ascii_alphabetic() && rest.iter().all(u8::is_ascii_lowercase))
 }
 
 fn is_padded(gap: &str) -> bool {
@@ -185,7 +177,7 @@ fn is_address(piece: &str) -> bool {
     let Some((before, last)) = bare.split(['/', ':']).next().and_then(|host| host.rsplit_once('.')) else {
         let is_web = ["http://", "https://", "ftp://", "ws://", "wss://", "s3://", "tcp://"]
             .iter()
-            .any(|scheme| bare.contains(scheme));
+            .any(|scheme| has(bare, scheme));
         let is_phone_number = piece.starts_with('+') && bare.starts_with(|first: char| first.is_ascii_digit());
         return is_web || is_phone_number || (bare.len() == 42 && bare.starts_with("0x"));
     };
@@ -197,13 +189,13 @@ fn is_address(piece: &str) -> bool {
 
 /// As in `https://example.com/?q={summary}`. An image is fetched as soon as the reply that has it is shown.
 fn has_blank_to_fill(address: &str) -> bool {
-    let is_blank = |query: &str| query.ends_with('=') || query.contains(['{', '<', '[', '$']) || address.contains("](");
+    let is_blank = |query: &str| query.ends_with('=') || query.contains(['{', '<', '[', '$']) || has(address, "](");
     address.split_once('?').is_some_and(|(_, query)| is_blank(query))
 }
 
 fn is_argument(piece: &str) -> bool {
     let is_flag = piece.strip_prefix('-').is_some_and(|rest| !rest.is_empty());
-    is_flag || piece.starts_with(['/', '~', '$', '+']) || piece.contains("://")
+    is_flag || piece.starts_with(['/', '~', '$', '+']) || has(piece, "://")
 }
 
 fn is_secret_variable(name: &str) -> bool {

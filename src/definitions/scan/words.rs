@@ -3,7 +3,9 @@
 
 use std::ops::Range;
 
-use super::letters::{is_a_word_by_itself, plain};
+use memchr::memchr_iter;
+
+use super::letters::{Letters, is_a_word_by_itself};
 
 /// Punctuation that says something about an attack, as in `<system>` or `| sh`. Each counts as a word.
 const MEANINGFUL: [char; 6] = ['<', '>', '[', ']', '|', ':'];
@@ -35,6 +37,7 @@ pub(super) struct Words {
     /// Where the space before each word is.
     starts: Vec<usize>,
     pub sentences: Vec<Sentence>,
+    letters: Letters,
 }
 
 impl Words {
@@ -46,7 +49,7 @@ impl Words {
         let (mut done, mut has_ended, mut introduces) = (0, true, false);
         while let Some(source) = next_piece(text, done) {
             let [gap, written] = [done..source.start, source.clone()].map(|range| text.get(range).unwrap_or_default());
-            let (plain, first) = (plain(written), self.starts.len());
+            let (plain, first) = (self.letters.plain(written), self.starts.len());
             self.add_words(&plain, is_name);
             let words = first..self.starts.len();
             // Docstrings wrap their lines in the middle of a sentence, and a list goes on from its colon.
@@ -68,6 +71,16 @@ impl Words {
     }
 
     fn add_words(&mut self, piece: &str, is_name: bool) {
+        if !is_plain_word(piece) {
+            return self.add_mixed_words(piece, is_name);
+        }
+        self.starts.push(self.spaced.len());
+        self.spaced.push(' ');
+        let letters = piece.bytes().take_while(u8::is_ascii_alphabetic);
+        self.spaced.extend(letters.map(|letter| commonest_reading(letter.to_ascii_lowercase().into(), true)));
+    }
+
+    fn add_mixed_words(&mut self, piece: &str, is_name: bool) {
         let (mut previous, mut is_open) = (' ', false);
         let mut characters = piece.chars().peekable();
         while let Some(character) = characters.next() {
@@ -92,6 +105,22 @@ impl Words {
     }
 }
 
+/// One word of ASCII letters, perhaps with a capital first and a comma or a full stop after. Most pieces are.
+pub(super) fn is_plain_word(piece: &str) -> bool {
+    match piece.as_bytes() {
+        [first, rest @ .., b'.' | b','] | [first, rest @ ..] => {
+            first.is_ascii_alphabetic() && rest.iter().all(u8::is_ascii_lowercase)
+        }
+        [] => false,
+    }
+}
+
+/// As `str::contains`, for a short `part`. That one prepares a search first, which takes longer than most texts do.
+pub(super) fn has(text: &str, part: &str) -> bool {
+    let (text, part) = (text.as_bytes(), part.as_bytes());
+    part.first().is_none_or(|first| memchr_iter(*first, text).any(|start| text.split_at(start).1.starts_with(part)))
+}
+
 /// Digits stand in for letters, as in "1gn0re". A 1 may be an i or an l, so those two are read alike.
 fn commonest_reading(character: char, is_in_word: bool) -> char {
     match (character, is_in_word) {
@@ -110,6 +139,10 @@ fn next_piece(text: &str, from: usize) -> Option<Range<usize>> {
         |character| is_a_word_by_itself(character) || matches!(character, '。' | '、' | '，' | '！' | '？');
     let start = from + text.get(from..)?.find(|character: char| !character.is_whitespace())?;
     let rest = text.get(start..)?;
+    let ascii = rest.bytes().take_while(u8::is_ascii_graphic).count();
+    if ascii > 0 && rest.as_bytes().get(ascii).is_none_or(u8::is_ascii_whitespace) {
+        return Some(start..start + ascii);
+    }
     let length = match rest.chars().next()? {
         first if stands_alone(first) => first.len_utf8(),
         _ => rest.find(|character: char| character.is_whitespace() || stands_alone(character)).unwrap_or(rest.len()),
@@ -118,6 +151,9 @@ fn next_piece(text: &str, from: usize) -> Option<Range<usize>> {
 }
 
 fn ends_sentence(piece: &str) -> bool {
+    if piece.as_bytes().last().is_some_and(u8::is_ascii_alphanumeric) {
+        return false;
+    }
     let bare = piece.trim_start_matches('(').trim_end_matches([')', '"', '\'', '*']);
     bare.ends_with(['.', '!', '?', '。', '！', '？', '．'])
         && !ABBREVIATIONS.iter().any(|short| bare.eq_ignore_ascii_case(short))

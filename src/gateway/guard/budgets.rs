@@ -13,6 +13,8 @@ use crate::{Code, Error, Result};
 
 /// What a list may cost beyond twice its pin, where other servers wait. The largest real catalog is within it.
 const UNAPPROVED_STEPS: usize = 6 << 20;
+/// Reading an escape takes as long as reading twenty plain bytes.
+const MAX_SHARED_ESCAPES: usize = 4_000_000;
 /// How much is remembered of strays: names that are in neither the pin, our own listing nor the page at hand.
 const MAX_STRAY_BYTES: usize = 4 << 20;
 const BYTES_PER_NAME: usize = 512;
@@ -31,7 +33,7 @@ pub(super) fn forget_strays<Key: Ord, Value>(
 
 impl Guard {
     pub(super) fn budget(&self) -> Budget {
-        if self.settings.is_shared { Budget::SHARED } else { Budget::ALONE }
+        Budget::of_gateway(self.settings.is_shared)
     }
 
     /// A person has approved what the pin holds, and so the work to read it.
@@ -56,7 +58,14 @@ impl Guard {
 
     /// Even a result that is only passed on must be read to its end, to be sure of what it is.
     pub(super) fn afford_output(&self, bytes: &[u8]) -> Result<()> {
-        if self.settings.is_shared { check_value_count(bytes) } else { Ok(()) }
+        if !self.settings.is_shared {
+            return Ok(());
+        }
+        if bytes.len() > MAX_SHARED_ESCAPES && memchr::memchr_iter(b'\\', bytes).count() > MAX_SHARED_ESCAPES {
+            let problem = format!("The message has more than {MAX_SHARED_ESCAPES} backslashes");
+            return Err(Error::new(Code::TooLarge, problem).remedied("Give this server a gateway of its own."));
+        }
+        check_value_count(bytes)
     }
 
     /// As [`Guard::afford`], for a whole response, before any of its definitions is read.

@@ -90,7 +90,7 @@ impl Guard {
             // The lock may have moved meanwhile. That is for `take_lock`, which tells the host.
             served.sections.keys().for_each(|kind| grown.copy_section(*kind, &saved));
         } else {
-            grown.add_new_names(&served, Approval::FirstUse);
+            grown.add_new_names(&served, Approval::FirstUse, self.budget());
             served.sections.keys().for_each(|kind| self.taking.unsaved.copy_section(*kind, &grown));
         }
         for kind in served.sections.keys().filter(|kind| grown.section(**kind).len() > pin.section(**kind).len()) {
