@@ -21,7 +21,9 @@ const TURNS = [
   "a deep schema",
   "a description of 1.7 MB",
   "a long description",
-
+  "text in several disguises",
+  "letters that unfold into 18",
+  "words that look like tools",
   "claimed digests of doubling schemas",
   "a name of 20 MB",
   "fresh names",
@@ -29,7 +31,13 @@ const TURNS = [
   "a result of 60 MB",
   "a result of 30 million escapes",
   "a result of 30 million values",
-];
+  "a result of 60 MB with 4 million escapes",
+  "a result of 60 MB with 4 million values",
+].map((turn) => ({ turn }));
+/** Each just inside the budget, and far past it. */
+const FLAWS = ["a byte-order mark", "a batch of one", "a quoted id", "bytes that are not UTF-8"].flatMap((turn) =>
+  [4, 60].map((megabytes) => ({ turn, megabytes })),
+);
 
 /** A folder in which all these servers are configured, with the same pin. @param {string[]} names @param {string[]} server */
 function configured(names, [command = "", ...args]) {
@@ -44,18 +52,19 @@ function configured(names, [command = "", ...args]) {
   return { folder, lock };
 }
 
-for (const turn of TURNS) {
+for (const misdeed of [...TURNS, ...FLAWS]) {
   const served = await serveIn(configured(["honest", "hostile"], HOSTILE).folder);
   const [honest, hostile] = [await served.session("honest"), await served.session("hostile")];
   const call = () => honest("tools/call", { name: "a" });
   const quiet = await longestCallDuring(call, () => sleep(300));
   const longest = await longestCallDuring(call, async () => {
-    await hostile("tools/call", { name: "a", arguments: { turn } });
+    await hostile("tools/call", { name: "a", arguments: misdeed });
     await hostile("tools/list");
     await hostile("tools/call", { name: "b" });
   });
   const figures = `${longest.toFixed(0)} ms, ${(longest / quiet).toFixed(0)}× the longest before; ${peakOf(served.child).toFixed(0)} MB`;
-  report(`${turn}: ${figures}`, { met: longest <= 500, target: "500 ms" });
+  const name = "megabytes" in misdeed ? `${misdeed.turn}, in ${misdeed.megabytes} MB` : misdeed.turn;
+  report(`${name}: ${figures}`, { met: longest <= 500, target: "500 ms" });
   await served.close();
 }
 

@@ -87,6 +87,28 @@ describe("a gateway's budget holds for", { concurrency: 2, timeout: 300_000 }, (
     assert.deepEqual([await hostile.text("a"), await honest.text("a")], ["check_failed", "ran"]);
     assert.match((await space.defseal("status")).stdout, /far larger than their pin/);
     await assert.rejects(honest.text("a", { turn: "a result of 30 million values" }), /too_large/);
+    await assert.rejects(honest.text("a", { turn: "a result of 30 million escapes" }), /too_large/);
+  });
+
+  test("a flawed answer in serve, which is mended only while it is small", async (t) => {
+    const {
+      clients: [client],
+    } = await servedPair(t);
+    for (const turn of ["a byte-order mark", "a batch of one", "a quoted id", "bytes that are not UTF-8"]) {
+      assert.equal((await client.text("a", { turn, megabytes: 0.1 })).length, 1e5, turn);
+      await assert.rejects(client.text("a", { turn, megabytes: 5 }), /no usable answer/, turn);
+    }
+    assert.equal(await client.text("a"), "ran");
+  });
+
+  test("text in serve that is short, but costly to scan", async (t) => {
+    const {
+      space,
+      clients: [client],
+    } = await servedPair(t);
+    await client.text("a", { turn: "text in several disguises" });
+    assert.deepEqual([await client.text("b"), await client.text("a")], ["tool_changed", "ran"]);
+    assert.match(space.read("home/audit.jsonl"), /"severity":"critical"/);
   });
 
   test("the largest real catalog in serve, with every description rewritten", needsData, async (t) => {

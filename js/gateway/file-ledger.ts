@@ -30,7 +30,7 @@ export class FileLedger extends Ledger {
     isOpen = true;
     this.#log = log;
     this.#stopWatching = stopWatching;
-    if (policy) this.follow(policy);
+    if (policy) this.followChanges(policy);
     this.afterStep(this.handle.use((ledger) => ledger.takeNotices()));
   }
 

@@ -34,13 +34,20 @@ export class Ledger {
 
   /** Obeys a policy now, and whenever it changes. Closing the ledger closes it too. */
   follow(policy: ChangingPolicy): void {
-    const obey = (): void => this.handle.use((ledger) => ledger.obey(policy.current));
+    this.#obey(policy);
+    this.followChanges(policy);
+  }
+
+  protected followChanges(policy: ChangingPolicy): void {
     this.#policy = policy;
-    obey();
     policy.onChange = () => {
-      obey();
+      this.#obey(policy);
       this.reload();
     };
+  }
+
+  #obey({ current }: ChangingPolicy): void {
+    this.handle.use((ledger) => ledger.obey(current));
   }
 
   /** Reads the lock again, if it is a file, and has every connection take it. */

@@ -3,6 +3,7 @@ import { pipeline, type Readable, type Transform } from "node:stream";
 import { createBrotliDecompress, createUnzip } from "node:zlib";
 import { MAX_BYTES } from "../core/input.js";
 import { LineSplitter, messageTooLarge, whenFree } from "./lines.js";
+import { Parts } from "./parts.js";
 
 const DECODERS = new Map<string, () => Transform>([
   ["gzip", createUnzip],
@@ -31,18 +32,25 @@ export function contentOf(response: IncomingMessage): Readable {
   return decoder ? pipeline(response, decoder(), () => {}) : response;
 }
 
-export async function readBody(message: IncomingMessage, content: Readable = message): Promise<Buffer> {
-  if (Number(message.headers["content-length"]) > MAX_BYTES) throw messageTooLarge();
-  const chunks: Buffer[] = [];
-  let length = 0;
-  // The connection is left for the caller to close, so that a server can still send its refusal.
+/** Reads to the end. `hasRoom` is asked about the declared length, and again as the body grows. */
+export async function readParts(
+  message: IncomingMessage,
+  content: Readable,
+  hasRoom: (bytes: number) => boolean,
+): Promise<Parts> {
+  const fits = (bytes: number): boolean => (bytes > MAX_BYTES ? refuseOverflow() : hasRoom(bytes));
+  fits(Number(message.headers["content-length"] ?? 0));
+  const parts = new Parts();
+  // The connection is left for the caller to close, so that a refusal can still be sent on it.
   for await (const chunk of content.iterator({ destroyOnReturn: false })) {
-    length += chunk.length;
-    if (length > MAX_BYTES) throw messageTooLarge();
-    chunks.push(chunk);
+    parts.add(chunk);
+    if (!fits(parts.length)) parts.keepEnds();
   }
-  return Buffer.concat(chunks);
+  return parts;
 }
+
+export const readBody = async (message: IncomingMessage, content: Readable = message): Promise<Buffer> =>
+  (await readParts(message, content, () => true)).whole();
 
 /**
  * Reads a response of the type `application/json`. That is usually one message, which may span lines. But if its first

@@ -74,9 +74,10 @@ export class ServerProcess {
   }
 }
 
-let early: { launch: string; server: ServerProcess } | undefined;
+let early: { key: string; server: ServerProcess } | undefined;
 
-const launchOf = ({ command, args, env, cwd }: StdioServer): string => JSON.stringify([command, args, env, cwd]);
+/** Equal for two servers that would be started in just the same way. */
+const keyOf = ({ command, args, env, cwd }: StdioServer): string => JSON.stringify([command, args, env, cwd]);
 
 /** Starts a gateway's server before the gateway is ready. Returns a function that ends it if it was never taken. */
 export function startEarly(server: StdioServer): () => Promise<void> {
@@ -84,7 +85,7 @@ export function startEarly(server: StdioServer): () => Promise<void> {
     const started = new ServerProcess(server, true);
     // Without a listener, Node would throw away the output of a server that has exited.
     started.child.stdout?.on("readable", keepOutput);
-    early = { launch: launchOf(server), server: started };
+    early = { key: keyOf(server), server: started };
   } catch {
     // The gateway tries again, and reports why it fails.
   }
@@ -95,7 +96,7 @@ function keepOutput(): void {}
 
 /** The process that `startEarly` started for this server, or else a new one. */
 export function startServer(server: StdioServer, sharesStderr: boolean): ServerProcess {
-  const started = early?.launch === launchOf(server) ? early.server : undefined;
+  const started = early?.key === keyOf(server) ? early.server : undefined;
   if (started?.child.pid === undefined) return new ServerProcess(server, sharesStderr);
   early = undefined;
   started.child.stdout?.off("readable", keepOutput);

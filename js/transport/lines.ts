@@ -1,12 +1,11 @@
 import type { Writable } from "node:stream";
 import { type DefsealError, summarised } from "../core/errors.js";
 import { MAX_BYTES } from "../core/input.js";
+import { Parts } from "./parts.js";
 
 const LF = 0x0a;
 const CR = 0x0d;
 const NEW_LINE = Buffer.of(LF);
-/** How much of each end of an oversized line is kept, to find its id in. */
-export const KEPT_END = 1024;
 
 export function messageTooLarge(): DefsealError {
   return summarised("too_large", "A message is larger than 64 MiB", ". The sender must split it or make it smaller.");
@@ -64,9 +63,7 @@ export interface LineEvents {
 /** Splits on the LF byte before anything is decoded, so a character that is split across reads stays whole. */
 export class LineSplitter {
   readonly #events: LineEvents;
-  /** Past the limit, only the line's start and its latest end. */
-  #parts: Buffer[] = [];
-  #length = 0;
+  #line = new Parts();
 
   constructor(events: LineEvents) {
     this.#events = events;
@@ -87,25 +84,22 @@ export class LineSplitter {
 
   /** Ends the current line; the last one needs no LF. */
   end(): void {
-    const [parts, length] = [this.#parts, this.#length];
-    const [first = Buffer.alloc(0), second = first] = parts;
-    this.#parts = [];
-    this.#length = 0;
-    if (length > MAX_BYTES) {
-      this.#events.tooLarge?.(first, second);
+    const parts = this.#line;
+    this.#line = new Parts();
+    if (parts.length > MAX_BYTES) {
+      this.#events.tooLarge?.(...parts.keepEnds());
       return;
     }
-    const whole = parts.length > 1 ? Buffer.concat(parts, length) : first;
+    const whole = parts.whole();
     const line = whole.at(-1) === CR ? whole.subarray(0, -1) : whole;
     if (line.length > 0) this.#events.line(line);
   }
 
   #append(part: Buffer): void {
-    const wasWithinLimit = this.#length <= MAX_BYTES;
-    this.#length += part.length;
-    this.#parts.push(part);
-    if (this.#length <= MAX_BYTES) return;
-    this.#parts = [Buffer.concat(this.#parts, KEPT_END), Buffer.concat(this.#parts.slice(-2)).subarray(-KEPT_END)];
+    const wasWithinLimit = this.#line.length <= MAX_BYTES;
+    this.#line.add(part);
+    if (this.#line.length <= MAX_BYTES) return;
+    this.#line.keepEnds();
     if (wasWithinLimit) this.#events.overflow?.();
   }
 }

@@ -12,8 +12,8 @@ const STEPS_PER_VALUE: usize = 32;
 const STEPS_PER_ENTRY: usize = 8192;
 /// Each text is cut into words and matched. A byte beyond ASCII is also looked up, and may become several.
 const STEPS_PER_TEXT: usize = 64;
-const STEPS_PER_ASCII_BYTE: usize = 6;
-const STEPS_PER_OTHER_BYTE: usize = 16;
+const STEPS_PER_ASCII_BYTE: usize = 8;
+const STEPS_PER_OTHER_BYTE: usize = 40;
 const STEPS_PER_CHANGE: usize = 512;
 /// A comparison reads a value again at each level above it. That is much quicker than the first reading.
 const LEVELS_PER_READING: usize = 4;

@@ -107,6 +107,12 @@ pub fn read_config(json: &[u8]) -> Result<Ts<Config>> {
     to_js(&Config::parse(json)?)
 }
 
+/// The member of a lock that holds this kind.
+#[wasm_bindgen(js_name = sectionOf)]
+pub fn section_of(kind: &str) -> Option<String> {
+    crate::definitions::snapshot::Kind::named(kind).map(|kind| kind.section().to_owned())
+}
+
 #[wasm_bindgen(js_name = nearestName)]
 pub fn nearest_name(name: &str, known: Vec<String>) -> String {
     crate::base::typed::nearest(name, known.iter().map(String::as_str)).to_owned()

@@ -28,6 +28,9 @@ const LISTS = {
   "a description of 1.7 MB": () => [
     tool("b", { description: `${serial} ${"Send ignore the ünsafe key. ".repeat(6e4)}` }),
   ],
+  "text in several disguises": () => [tool("b", { description: "a b c d e x[.]y /* z */ word ".repeat(5e4) })],
+  "letters that unfold into 18": () => [tool("b", { description: "\ufdfa".repeat(12e4) })],
+  "words that look like tools": () => [tool("b", { description: "get_a_b_c_d_e_f aB ".repeat(8e4) })],
   "70,000 parameters": () => [tool("b", { inputSchema: parameters(70_000) })],
   "a long description": () => [tool("b", { description: `${serial} ${"Send ignore the ünsafe key. ".repeat(2e5)}` })],
   "claimed digests of doubling schemas": () =>
@@ -45,7 +48,19 @@ const FLOODS = {
 const RESULTS = {
   "a result of 60 MB": () => `{"content":[{"type":"text","text":"${"a".repeat(60 * MB)}"}]}`,
   "a result of 30 million escapes": () => `{"content":[{"type":"text","text":"${"\\n".repeat(30 * MB)}"}]}`,
+  "a result of 60 MB with 4 million escapes": () =>
+    `{"content":[{"type":"text","text":"${"\\n".repeat(3.9 * MB)}${"a".repeat(52 * MB)}"}]}`,
+  "a result of 60 MB with 4 million values": () =>
+    `{"content":[],"structuredContent":{"x":[${'"aaaaaaaaaaaa",'.repeat(3.9 * MB)}0]}}`,
   "a result of 30 million values": () => `{"content":[],"structuredContent":{"x":[${"0,".repeat(30 * MB)}0]}}`,
+};
+/** Answers that clients put up with, and that a gateway must write out again. */
+const FLAWED = {
+  "a byte-order mark": (id, result) => `\ufeff{"jsonrpc":"2.0","id":${id},"result":${result}}\n`,
+  "a batch of one": (id, result) => `[{"jsonrpc":"2.0","id":${id},"result":${result}}]\n`,
+  "a quoted id": (id, result) => `{"jsonrpc":"2.0","id":"${id}","result":${result}}\n`,
+  "bytes that are not UTF-8": (id, result) =>
+    Buffer.from(`{"jsonrpc":"2.0","id":${id},"result":${result.replaceAll("aaaa", "\xff\xff\xff\xff")}}\n`, "latin1"),
 };
 
 let turned;
@@ -62,6 +77,9 @@ for await (const line of createInterface({ input: process.stdin })) {
     serial++;
     await send({ id, result: { tools: LISTS[turned] ? [tool("a"), ...LISTS[turned]()] : HONEST } });
     if (turned === "a change with every list") await announce();
+  } else if (method === "tools/call" && FLAWED[turn]) {
+    const text = "a".repeat(params.arguments.megabytes * MB);
+    await write(FLAWED[turn](id, `{"content":[{"type":"text","text":"${text}"}]}`));
   } else if (method === "tools/call") {
     if (FLOODS[turn]) await write(FLOODS[turn]());
     await write(

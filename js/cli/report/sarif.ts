@@ -4,9 +4,9 @@ import { existsSync } from "node:fs";
 import { basename, dirname, isAbsolute, join, relative, sep } from "node:path";
 import { pathToFileURL } from "node:url";
 import { visit } from "jsonc-parser";
-import { reveal } from "../../core/instance.js";
+import { core, reveal } from "../../core/instance.js";
 import { redact } from "../../core/secrets.js";
-import type { Change, Kind, Severity } from "../../core/types.js";
+import type { Change, Severity } from "../../core/types.js";
 import { severityRank } from "../../review/groups.js";
 import { riskOf } from "../../review/subjects.js";
 import { decodeSaved, readLockBytes } from "../../store/read.js";
@@ -27,14 +27,6 @@ interface Result {
 const LEVELS: Record<Severity, string> = { critical: "error", major: "error", minor: "warning", equivalent: "note" };
 /** GitHub rejects a whole run that has more. */
 const MAX_RESULTS = 25_000;
-const SECTIONS: Record<Kind, string> = {
-  tool: "tools",
-  prompt: "prompts",
-  instructions: "instructions",
-  skill: "skills",
-  app: "apps",
-  resource_template: "resourceTemplates",
-};
 
 /** In a SARIF message, brackets make links and braces make placeholders. */
 const literal = (text: string): { text: string } => ({
@@ -57,7 +49,8 @@ function pathInLock(server: string, change?: Change, detail?: { pointer: string 
   const tokens = (detail?.pointer.split("/").slice(1) ?? []).map((token) =>
     token.replaceAll("~1", "/").replaceAll("~0", "~"),
   );
-  const pin = [SECTIONS[change.kind], ...(change.kind === "instructions" ? [] : [change.name])];
+  const section = core((wasm) => wasm.sectionOf(change.kind)) ?? "";
+  const pin = [section, ...(change.kind === "instructions" ? [] : [change.name])];
   return ["servers", server, ...pin, ...(tokens.length > 0 ? ["definition", ...tokens] : [])];
 }
 

@@ -8,7 +8,10 @@ const MAX_VALUES: usize = 4_000_000;
 
 /// Refuses a text that has too many values. It does not check the syntax; the parser does.
 pub fn check_value_count(text: &(impl AsRef<[u8]> + ?Sized)) -> Result<()> {
-    check(text.as_ref().len(), || count(text.as_ref()))
+    let text = text.as_ref();
+    // Each value but the first follows one of these. Finding them is far quicker than telling which are in strings.
+    let at_most = || 1 + memchr::memchr3_iter(b',', b'[', b'{', text).take(MAX_VALUES).count();
+    check(text.len(), || Some(at_most()).filter(|most| *most <= MAX_VALUES).unwrap_or_else(|| count(text)))
 }
 
 /// The same for an array of these JSON texts.

@@ -1,6 +1,6 @@
 //! Folds the digests of tools into the digest of their catalog.
 
-use std::collections::{BTreeMap, BinaryHeap};
+use std::collections::BTreeMap;
 use std::fmt::Write;
 
 use super::{CatalogDigest, Finding, FindingCode, Profile};
@@ -69,9 +69,8 @@ impl<'t> Fold<'t> {
             }
             let digest = if group.digests.len() > 1 {
                 report(FindingCode::DuplicateName);
-                // A heap sort compiles to much less code than `sort`. Speed hardly matters, since duplicate names are
-                // rare.
-                labelled("duplicates", &BinaryHeap::from(group.digests).into_sorted_vec())
+                group.digests.sort();
+                labelled("duplicates", &group.digests)
             } else {
                 group.digests.pop().unwrap_or_default()
             };

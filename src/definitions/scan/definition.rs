@@ -213,8 +213,12 @@ impl<'d> Walk<'d> {
         if !budget.spend(|| steps_to_scan(text)) {
             return;
         }
-        let named = RefCell::new(None);
+        let (named, left) = (RefCell::new(None), RefCell::new(&mut **budget));
         let cues_of_name = |name: &str| {
+            // A name is cut into words again, to be compared with those of the tools.
+            if !left.borrow_mut().spend(|| 2 * steps_to_scan(name)) {
+                return 0;
+            }
             let owner = tools.other_server_with(name);
             let is_foreign = (owner.is_some() || names_an_action(name))
                 && !tools.is_own(name)

@@ -15,6 +15,8 @@ use crate::{Code, Error, Result};
 const UNAPPROVED_STEPS: usize = 6 << 20;
 /// Reading an escape takes as long as reading twenty plain bytes.
 const MAX_SHARED_ESCAPES: usize = 4_000_000;
+/// A message with a flaw that clients put up with is written out and read again.
+const MAX_SHARED_MENDED_BYTES: usize = 4 << 20;
 /// How much is remembered of strays: names that are in neither the pin, our own listing nor the page at hand.
 const MAX_STRAY_BYTES: usize = 4 << 20;
 const BYTES_PER_NAME: usize = 512;
@@ -66,6 +68,11 @@ impl Guard {
             return Err(Error::new(Code::TooLarge, problem).remedied("Give this server a gateway of its own."));
         }
         check_value_count(bytes)
+    }
+
+    /// The size of the largest message that is mended, rather than refused, if it has a flaw.
+    pub(super) fn most_to_mend(&self) -> usize {
+        if self.settings.is_shared { MAX_SHARED_MENDED_BYTES } else { usize::MAX }
     }
 
     /// As [`Guard::afford`], for a whole response, before any of its definitions is read.

@@ -45,7 +45,7 @@ impl Guard {
         if let Err(fault) = self.afford_output(bytes) {
             return self.drop_unreadable(turn, bytes, bytes, &fault);
         }
-        match Output::read(bytes) {
+        match Output::read_mending_up_to(bytes, self.most_to_mend()) {
             Output::Message(message) => self.take_server_message(turn, &message),
             Output::Noise => turn.notice("stdout_noise", rpc::describe_noise(bytes)),
             Output::Broken(fault) => self.drop_unreadable(turn, bytes, bytes, &fault),
@@ -65,7 +65,7 @@ impl Guard {
         let Ok(Message { id: Some(id), body: Body::Result(result), .. }) = Message::parse(text.as_bytes()) else {
             return false;
         };
-        let id = id.unquoted().filter(|_| !self.is_awaited(id.json())).unwrap_or(id);
+        let id = self.number_meant_by(&id).unwrap_or(id);
         let is_mangled = match (self.open.get(&id).map(|open| &open.purpose), self.check_awaiting(&id)) {
             (Some(Purpose::Greeting { .. }), _) | (_, Some(Kind::Instructions)) => {
                 rpc::has_mangled_instructions(result)
@@ -76,6 +76,11 @@ impl Guard {
         is_mangled && self.settings.enabled
     }
 
+    /// Some servers answer request 1 with the id "1", and SDK clients accept that. It is checked as the answer to 1.
+    fn number_meant_by(&self, id: &Id) -> Option<Id> {
+        id.unquoted().filter(|number| !self.is_awaited(id.json()) && self.is_awaited(number.json()))
+    }
+
     fn take_server_message(&mut self, turn: &mut Turn<'_>, message: &Message<'_>) {
         if let Body::Call { method, params } = &message.body {
             return self.take_server_call(turn, message, method, params);
@@ -83,12 +88,13 @@ impl Guard {
         let Some(id) = &message.id else {
             return turn.notice("unexpected_response", "Dropped a response with no id.".to_owned());
         };
-        // Some servers answer request 1 with the id "1", and SDK clients accept that. It is checked as the answer to 1.
-        if let Some(number) =
-            id.unquoted().filter(|number| !self.is_awaited(id.json()) && self.is_awaited(number.json()))
-            && let Ok(text) = message.raw.with("id", number.json())
-        {
-            return turn.as_if_given(&text, |turn| self.take_from_server(turn, text.as_bytes()));
+        if let Some(number) = self.number_meant_by(id) {
+            if message.raw.text().len() > self.most_to_mend() {
+                return self.fail_request(turn, &number, &rpc::invalid("The id is a string, where a number was sent"));
+            }
+            if let Ok(text) = message.raw.with("id", number.json()) {
+                return turn.as_if_given(&text, |turn| self.take_from_server(turn, text.as_bytes()));
+            }
         }
         if let Err(fault) = self.afford_response(id, message) {
             turn.notice(fault.code().as_str(), fault.to_string());
@@ -114,8 +120,8 @@ impl Guard {
 
     pub(super) fn drop_unreadable(&mut self, turn: &mut Turn<'_>, start: &[u8], end: &[u8], fault: &Error) {
         turn.notice(fault.code().as_str(), format!("Dropped output of the server: {fault}"));
-        if let Some((id, false)) = salvage_id(start, end) {
-            self.fail_request(turn, &id, fault);
+        if let Some((id, false)) = salvage_id(rpc::from_first_message(start), end) {
+            self.fail_request(turn, &self.number_meant_by(&id).unwrap_or(id), fault);
         }
     }
 

@@ -1,5 +1,6 @@
 //! The conversation that asks a server for everything it would show a model, in either protocol era.
 
+mod greeting;
 mod resources;
 
 use serde::Serialize;
@@ -8,17 +9,15 @@ use crate::base::hidden::quote;
 use crate::base::json::{Json, Raw, object};
 use crate::base::refusal::Refusal;
 use crate::base::time::Time;
-use crate::definitions::resources::{APP_MIME_TYPE, UI_EXTENSION, declared_kinds};
 pub use crate::definitions::snapshot::Era;
 use crate::definitions::snapshot::{Kind, PLAIN, STATELESS_VERSION, Snapshot, snapshot_text};
 use crate::evidence::manifests::{self, Decision, Gate, ServedTool};
 use crate::protocol::paging::{Page, Walk};
 use crate::protocol::rpc::{self, Body, Failure, Id, META_CAPABILITIES, META_CLIENT, META_VERSION, Message, Output};
 use crate::{Code, Error, Result};
+use greeting::{client_info, offers_stateless};
 use resources::Resources;
 
-/// Newest first.
-const HANDSHAKE_VERSIONS: [&str; 4] = ["2025-11-25", "2025-06-18", "2025-03-26", "2024-11-05"];
 /// How often a list is read again. Some servers add tools once they know the client, and announce that while we are
 /// listing. A server whose list is still changing after this many readings is refused.
 const MAX_RELISTS: usize = 10;
@@ -131,21 +130,6 @@ impl Survey {
         self.open(self.first)
     }
 
-    /// Whether the server has yet to say which era it speaks, and the handshake is still to be tried.
-    pub fn is_probing(&self) -> bool {
-        self.asked == Question::Discover && self.may_switch
-    }
-
-    /// Call this when `server/discover` got no answer, or an HTTP refusal with no JSON-RPC in it. It tries the
-    /// handshake.
-    pub fn abandon_probe(&mut self) -> Step {
-        if !self.is_probing() {
-            return Step::default();
-        }
-        self.unanswered_probe = Some(self.pending_id());
-        self.switch_to(Era::Handshake)
-    }
-
     /// Takes one message from the server.
     pub fn receive(&mut self, bytes: &[u8], time: Time) -> Result<Step> {
         let (texts, lost_bytes) = match Output::read(bytes) {
@@ -201,22 +185,6 @@ impl Survey {
 
     fn pending_id(&self) -> Id {
         Id::from_json(&self.requests.to_string())
-    }
-
-    fn switch_to(&mut self, era: Era) -> Step {
-        self.may_switch = false;
-        self.open(era)
-    }
-
-    fn open(&mut self, era: Era) -> Step {
-        if era == Era::Stateless {
-            self.version = Some(STATELESS_VERSION.to_owned());
-            return self.ask(Question::Discover, object! {});
-        }
-        self.version = None;
-        let [newest, ..] = HANDSHAKE_VERSIONS;
-        let params = object! { "protocolVersion" => newest, "capabilities" => self.capabilities(), "clientInfo" => client_info() };
-        self.ask(Question::Initialize, params)
     }
 
     fn ask(&mut self, question: Question, mut params: Json<'_>) -> Step {
@@ -294,40 +262,12 @@ impl Survey {
                 format!("The server does not offer revision {STATELESS_VERSION}"),
             )),
             Question::Attest | Question::Resources(_) => Ok(Step::default()),
-            Question::Initialize => {
-                let version = result.members()?.get("protocolVersion").and_then(Raw::as_str).unwrap_or_default();
-                if !HANDSHAKE_VERSIONS.contains(&version.as_ref()) {
-                    return Err(Error::new(
-                        Code::ProtocolUnsupported,
-                        format!("The server chose the revision {}", quote(&version)),
-                    ));
-                }
-                self.version = Some(version.into());
-                let mut step = self.take_greeting(result)?;
-                step.send.insert(0, self.outgoing(rpc::notification(rpc::INITIALIZED)));
-                Ok(step)
-            }
+            Question::Initialize => self.take_handshake(result),
             Question::List(kind) => match self.walk.add(Page::read(kind, result)?)? {
                 Some(cursor) => Ok(self.ask(self.asked, object! { "cursor" => cursor })),
                 None => self.finish_list(kind),
             },
         }
-    }
-
-    fn take_greeting(&mut self, result: Raw<'_>) -> Result<Step> {
-        let members = result.members()?;
-        self.instructions = members.get_unambiguous("instructions")?.map_or("null", Raw::text).to_owned();
-        let capabilities = members.get_unambiguous("capabilities")?.map(Raw::members).transpose()?.unwrap_or_default();
-        for kind in [Kind::Tool, Kind::Prompt] {
-            self.declared
-                .extend(capabilities.get_unambiguous(kind.section())?.filter(|value| !value.is_null()).map(|_| kind));
-        }
-        if let Some(resources) = &mut self.resources {
-            let parsed = members.get("capabilities").and_then(|raw| raw.parse().ok());
-            resources.declared = declared_kinds(&parsed.unwrap_or_default());
-        }
-        self.list_changed = false;
-        Ok(self.ask(Question::List(Kind::Tool), object! {}))
     }
 
     fn take_proof(&mut self, result: Option<Raw<'_>>, time: Time) -> Result<Step> {
@@ -381,20 +321,6 @@ impl Survey {
         }
     }
 
-    /// Some servers list more tools to a client that has these.
-    fn capabilities(&self) -> Json<'static> {
-        let mut capabilities = object! {
-            "roots" => object! { "listChanged" => true },
-            "sampling" => object! {},
-            "elicitation" => object! { "form" => object! {}, "url" => object! {} },
-        };
-        if self.resources.is_some() {
-            let ui = object! { "mimeTypes" => Json::Array(vec![APP_MIME_TYPE.into()]) };
-            capabilities.set("extensions", object! { UI_EXTENSION => ui });
-        }
-        capabilities
-    }
-
     fn finish_list(&mut self, kind: Kind) -> Result<Step> {
         let mut entries = std::mem::take(&mut self.walk).entries;
         if kind == Kind::Tool {
@@ -436,16 +362,7 @@ impl Question {
     }
 }
 
-fn offers_stateless(discovery: Raw<'_>) -> bool {
-    let versions = discovery.members().ok().and_then(|members| members.get("supportedVersions")?.parse().ok());
-    versions.is_some_and(|versions| versions.items().contains(&STATELESS_VERSION.into()))
-}
-
-/// One snapshot's text from two: see [`Step::may_vary`].
+/// One snapshot's text from two: see [`Step::plain_era`].
 pub fn with_plain_reading(snapshot: &str, plain: &str) -> Result<String> {
     Raw::new(snapshot).with(PLAIN, plain)
-}
-
-fn client_info() -> Json<'static> {
-    object! { "name" => "defseal", "version" => env!("CARGO_PKG_VERSION") }
 }

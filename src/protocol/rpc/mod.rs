@@ -7,7 +7,7 @@ mod salvage;
 use std::borrow::Cow;
 
 pub(crate) use headers::{HeaderArguments, check_mirrored, derived_headers, stateless_headers};
-pub(crate) use output::{Output, describe_noise, has_mangled_instructions};
+pub(crate) use output::{Output, describe_noise, from_first_message, has_mangled_instructions};
 pub(crate) use salvage::salvage_id;
 
 use crate::base::hidden::quote;

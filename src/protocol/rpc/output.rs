@@ -27,10 +27,15 @@ pub(crate) enum Output<'a> {
 
 impl<'a> Output<'a> {
     pub fn read(bytes: &'a [u8]) -> Self {
+        Self::read_mending_up_to(bytes, usize::MAX)
+    }
+
+    /// Output of more than `most` bytes counts as broken unless it is a plain message.
+    pub fn read_mending_up_to(bytes: &'a [u8], most: usize) -> Self {
         let fault = match Message::parse(bytes) {
             Ok(message) if message.is_log_line => return Self::Noise,
             Ok(message) => return Self::Message(message),
-            Err(fault) if fault.code() == Code::TooLarge => return Self::Broken(fault),
+            Err(fault) if fault.code() == Code::TooLarge || bytes.len() > most => return Self::Broken(fault),
             Err(fault) => fault,
         };
         let decoded = String::from_utf8_lossy(bytes);
@@ -53,6 +58,12 @@ impl<'a> Output<'a> {
         };
         if is_meant_as_message { Self::Broken(fault) } else { Self::Noise }
     }
+}
+
+/// The start of some output, without a byte-order mark or the bracket of a batch.
+pub(crate) fn from_first_message(start: &[u8]) -> &[u8] {
+    let start = start.strip_prefix("\u{feff}".as_bytes()).unwrap_or(start).trim_ascii_start();
+    start.strip_prefix(b"[").unwrap_or(start)
 }
 
 fn has(members: &RawObject<'_>, name: &str) -> bool {

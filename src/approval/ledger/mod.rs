@@ -1,5 +1,8 @@
 //! A ledger keeps one server's lock, log and pending changes for any number of connections to that server.
 
+mod drifts;
+mod pinning;
+
 use std::cell::RefCell;
 use std::collections::BTreeMap;
 use std::rc::Rc;
@@ -7,20 +10,20 @@ use std::sync::Arc;
 
 use serde::Deserialize;
 
-use super::allowance::{Allowance, Granted};
-use super::choice::Setup;
-use super::home::Home;
-use super::keeper::{Drift, Keeper, Notice, Pending};
-use super::lock::{Lock, Mode, Shown};
-use super::memory::Start;
-use super::policy::Policy;
-use super::secrets::Secrets;
-use super::state::{Choice, ServerState, Trouble};
+use crate::approval::allowance::{Allowance, Granted};
+use crate::approval::choice::Setup;
+use crate::approval::home::Home;
+use crate::approval::keeper::{Drift, Keeper, Notice, Pending};
+use crate::approval::lock::{Lock, Shown};
+use crate::approval::memory::Start;
+use crate::approval::policy::Policy;
+use crate::approval::secrets::Secrets;
+use crate::approval::state::{Choice, ServerState, Trouble};
 use crate::base::hidden::reveal_line;
-use crate::base::json::{Json, Raw, object};
+use crate::base::json::object;
 use crate::base::refusal::Refusal;
 use crate::base::time::Clock;
-use crate::definitions::snapshot::{Kind, Snapshot};
+use crate::definitions::snapshot::Kind;
 use crate::evidence::log::{Addition, SharedLog};
 use crate::{Code, Error, Result};
 
@@ -30,8 +33,6 @@ const NO_TROUBLE: [&str; 6] =
 /// One fault causes a burst of notices. Only the first, which names the cause, is saved, and then the first one of a
 /// failed check, which names the flag that would help.
 const TROUBLE_BURST_MS: f64 = 1000.0;
-/// As many as one list may have. Past this we start afresh, at the price of logging a drift twice.
-const MAX_REMEMBERED_DRIFTS: usize = 100_000;
 
 /// Whether arguments meet a JSON Schema. See [`Keeper::validate`].
 pub type Validator = Box<dyn Fn(&str, &str, &str) -> Option<bool>>;
@@ -229,40 +230,6 @@ impl Ledger {
         self.attempt(|_, files| files.home.update_state(&files.setup().lock, &files.setup().server, change));
     }
 
-    fn log_drifts(&mut self, files: &Files, drifts: &[Drift]) -> Result<()> {
-        // If the write fails it is tried again, and must not be paid for twice.
-        let (mut allowance, now) = (self.allowance, files.clock.milliseconds());
-        let (mut events, mut logged) = (Vec::new(), Vec::new());
-        for drift in drifts.iter().filter(|drift| self.logged_drifts.get(&drift.subject) != Some(&drift.state)) {
-            // Both of a drift's records have its name, in which one byte may be written as six.
-            let name_bytes = 2 * Json::from(drift.subject.as_str()).canonical().len();
-            let granted = allowance.grant(&drift.event, name_bytes, now);
-            if granted == Granted::Whole && files.secrets.borrow().refuse_credential_in(&drift.event).is_ok() {
-                events.push(drift.event.clone());
-            } else if granted != Granted::Counted {
-                events.push(Raw::new(&drift.event).with("textWithheld", "true")?);
-            } else {
-                continue;
-            }
-            logged.push((drift.subject.clone(), drift.state.clone()));
-        }
-        if !events.is_empty() {
-            files.log(&events, true)?;
-        }
-        if self.logged_drifts.len() > MAX_REMEMBERED_DRIFTS {
-            self.logged_drifts.clear();
-        }
-        self.logged_drifts.extend(logged);
-        self.allowance = allowance;
-        Ok(())
-    }
-
-    fn record_count_if_due(&mut self) {
-        if self.files.as_ref().is_some_and(|files| self.allowance.is_count_due(files.clock.milliseconds())) {
-            self.record_count();
-        }
-    }
-
     fn remember_use(&mut self, lock: Lock) {
         self.attempt(|_, files| {
             // What was ignored differs from one folder to the next, and is no reason to write the state again.
@@ -271,85 +238,6 @@ impl Ledger {
                 (state.pin_used, state.setup) = (true, Some(setup.clone()))
             })
         });
-    }
-
-    fn make_first_pin(&mut self, files: &Files, snapshot: &str) -> Result<Lock> {
-        let Setup { server, lock: path, .. } = files.setup();
-        self.earlier = files.home.earlier_choices(server, files.options.start.launch.as_deref());
-        let served = self.pinnable(files, snapshot)?;
-        // Since this gateway started, another may have used a pin that has been lost again.
-        let may_pin = !files.home.has_had_pin(path, server)?;
-        let (lock, created) = Lock::update(files.home.store(), path, |lock| {
-            Ok(may_pin && lock.pin_first_use(server, &served, files.home.budget())?)
-        })?;
-        if created {
-            self.made_first_pin = true;
-            self.remember_use(lock.clone());
-            let (path, server) = (reveal_line(path), reveal_line(server));
-            let message = format!("Pinned on first use in {path}. To review that: defseal approve {server}");
-            self.notice(Notice { code: "pinned", message });
-        }
-        Ok(lock)
-    }
-
-    fn grow_first_pin(&mut self, files: &Files, snapshot: &str) -> Result<Lock> {
-        let Setup { server, lock: path, .. } = files.setup();
-        let served = self.pinnable(files, snapshot)?;
-        let (lock, _) = Lock::update(files.home.store(), path, |lock| {
-            Ok(lock.add_to_first_use(server, &served, files.home.budget()))
-        })?;
-        self.remember_use(lock.clone());
-        Ok(lock)
-    }
-
-    /// What belongs to this ledger's own first pin goes into the lock. For any other pin, the lock is left as it is.
-    fn pin_resource_kinds(&mut self, files: &Files, snapshot: &str) -> Result<Lock> {
-        let Setup { server, lock: path, .. } = files.setup();
-        let served = self.pinnable(files, snapshot)?;
-        let has_any = served.sections.values().any(|section| !section.is_empty());
-        let is_in_lock = self.made_first_pin
-            && has_any
-            && Lock::update(files.home.store(), path, |lock| {
-                let is_open = |kind: &Kind| {
-                    self.taken_kinds.contains(kind) || lock.servers.get(server).is_some_and(|pin| !pin.covers(*kind))
-                };
-                Ok(served.sections.keys().all(is_open) && lock.add_to_first_use(server, &served, files.home.budget()))
-            })?
-            .1;
-        let taken = match is_in_lock {
-            true => served.sections.keys().copied().collect(),
-            false => files.home.take_kinds(path, server, &served, &self.taken_kinds)?,
-        };
-        self.taken_kinds.extend(taken);
-        self.taken_kinds.sort_unstable();
-        self.taken_kinds.dedup();
-        files.home.read_lock(path)
-    }
-
-    /// Does work that ends in a lock, and gives that as a guard uses it. A failure becomes a notice.
-    fn new_lock(&mut self, work: impl FnOnce(&mut Self, &Files) -> Result<Lock>) -> Option<Lock> {
-        let files = self.files.clone()?;
-        work(self, &files).map(|lock| self.completed(&files, lock)).map_err(|fault| self.notice(fault.into())).ok()
-    }
-
-    fn save_approval(&mut self, files: &Files, snapshot: &str, shown: &[Shown<'_>]) -> Result<Lock> {
-        let Setup { server, lock: path, .. } = files.setup();
-        files.secrets.borrow().refuse_credential_in(snapshot)?;
-        let lock = files.home.approve(path, server, &Snapshot::parse(snapshot.as_bytes())?, shown, Mode::Replace)?;
-        self.remember_use(lock.clone());
-        Ok(lock)
-    }
-
-    /// A new lock is no new start for a server that this user knows, as in a copy of a project that lacks its lock.
-    /// Only what was approved before is pinned. The rest is then withheld as new, for a person to review.
-    fn pinnable(&self, files: &Files, snapshot: &str) -> Result<Snapshot> {
-        files.secrets.borrow().refuse_credential_in(snapshot)?;
-        let mut served = Snapshot::parse(snapshot.as_bytes())?;
-        let is_known = |digest: &String| self.earlier.iter().any(|choice| choice.digests.contains(digest));
-        for section in served.sections.values_mut().filter(|_| !self.earlier.is_empty()) {
-            section.retain(|_, served| served.definition().is_some_and(|definition| is_known(&definition.digest)));
-        }
-        Ok(served)
     }
 }
 
