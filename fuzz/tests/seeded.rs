@@ -3,8 +3,8 @@
 
 use defseal_fuzz::{export, guard, references, seeded_bytes};
 
-/// A first greeting was held for a listing that no session could bring.
-const ONCE_FAILED: [u32; 1] = [47_044];
+/// In each, a first greeting was held for a listing that no session could bring.
+const ONCE_FAILED: [u32; 7] = [47_044, 693_002, 695_058, 699_427, 764_818, 915_623, 936_200];
 
 /// How a game went, or its seed if the guard broke a promise.
 fn play(seed: u32) -> Result<guard::Tally, u32> {

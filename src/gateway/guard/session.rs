@@ -218,6 +218,8 @@ impl Guard {
         self.session.lost_in_a_row = 0;
         turn.abandon(&renewal.request);
         turn.notice(fault.code().as_str(), format!("Cannot start a new session: {fault}"));
+        // With no session, the listing that a first greeting waits for will not come.
+        self.release_greeting(turn);
         let queued = std::mem::take(&mut self.queue).into_iter().map(|(id, _)| id);
         for id in queued.chain(renewal.waiting) {
             self.answer_with_fault(turn, &id, fault);
