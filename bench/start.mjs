@@ -5,6 +5,9 @@ import { root } from "../scripts/toolchain.mjs";
 import { SERVER, startHost } from "./host.mjs";
 import { median, PROGRAM, race, report, runNode, scratchFolder } from "./measure.mjs";
 
+// With this set, every Node process first reads certificates. That would make both contenders slow, and so alike.
+delete process.env.NODE_EXTRA_CA_CERTS;
+
 const folder = scratchFolder();
 const [empty, catalog] = [join(folder, "empty.mjs"), join(folder, "tools.json")];
 writeFileSync(empty, "");

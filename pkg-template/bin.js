@@ -1,5 +1,11 @@
 #!/usr/bin/env node
+const { readFileSync } = process.getBuiltinModule("node:fs");
+
+// Another thread checks the wasm while this one loads the bundle.
+const compile = async () => WebAssembly.compile(readFileSync(new URL("./wasm/defseal.wasm", import.meta.url)));
+// After a failure the command tries for itself, and reports why.
+const compiling = compile().catch(() => undefined);
 // `import` would first scan the whole bundle for its exports.
 const { main } = process.getBuiltinModule("node:module").createRequire(import.meta.url)("./cli.cjs");
 
-process.exitCode = await main(process.argv.slice(2));
+process.exitCode = await main(process.argv.slice(2), compiling);

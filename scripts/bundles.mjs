@@ -2,6 +2,7 @@
 import { createHash } from "node:crypto";
 import { readFileSync, rmSync, writeFileSync } from "node:fs";
 import { basename, join } from "node:path";
+import { gzipSync } from "node:zlib";
 import { buildSync } from "esbuild";
 import { filesUnder, root } from "./toolchain.mjs";
 
@@ -34,9 +35,8 @@ function bundle(options) {
 const allowed = (text) => `'sha256-${createHash("sha256").update(text).digest("base64")}'`;
 
 const vectors = filesUnder("vectors").filter((file) => /^vectors.[\w-]+\.json$/.test(file));
-const define = {
-  OUR_VECTORS: JSON.stringify(vectors.map((file) => [basename(file), JSON.stringify(JSON.parse(read(file)))])),
-};
+const packed = vectors.map((file) => [basename(file), gzipSync(read(file), { level: 9 }).toString("base64")]);
+const define = { OUR_VECTORS: JSON.stringify(packed) };
 const script = bundle({
   entryPoints: ["js/inspector/main.tsx"],
   tsconfig: "tsconfig.inspector.json",

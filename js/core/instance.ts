@@ -33,6 +33,10 @@ class Instance {
 let compiled: WebAssembly.Module | undefined;
 let current: Instance | undefined;
 
+export function useCompiledCore(module: WebAssembly.Module | undefined): void {
+  compiled ??= module;
+}
+
 export function compiledCore(): WebAssembly.Module {
   compiled ??= compile();
   return compiled;

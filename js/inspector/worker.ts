@@ -48,7 +48,7 @@ const JOBS = {
     const total = [...evidence.logs.flat(), ...evidence.exports].reduce((sum, file) => sum + (file as Blob).size, 0);
     return verifyLogs(evidence, { threads, onProgress: (bytes) => progress(bytes / total) });
   },
-  async vectors(files: [name: string, content: string | Uint8Array][], progress: Progress): Promise<Tally[]> {
+  async vectors(files: [name: string, content: Uint8Array][], progress: Progress): Promise<Tally[]> {
     const tallies: Tally[] = [];
     for (const file of files) progress(tallies.push(await tallyOf(...file)) / files.length);
     return tallies;

@@ -1,15 +1,23 @@
+import { gunzipSync } from "fflate";
+import { useMemo } from "preact/hooks";
+import { fromBase64 } from "../base64.js";
 import { doubtsAbout, inSlot } from "../files/slots.js";
 import { Table, Text, Verdict } from "../parts.js";
 import { usePage } from "../state.js";
 import { useJob } from "../use-job.js";
 
-/** The build puts our own vector files here. */
-declare const OUR_VECTORS: [name: string, text: string][];
+/** The build puts our own vector files here, gzipped and in base64. */
+declare const OUR_VECTORS: [name: string, packed: string][];
+
+type Named = [name: string, bytes: Uint8Array];
+
+const ourVectors = (): Named[] => OUR_VECTORS.map(([name, packed]) => [name, gunzipSync(fromBase64(packed))]);
 
 export function VectorsView() {
   const { files } = usePage();
   const given = inSlot(files, "vectors", "traceVector");
-  const input = [...OUR_VECTORS, ...given.map(({ label, bytes }): [string, Uint8Array] => [label, bytes])];
+  const ours = useMemo(ourVectors, []);
+  const input = [...ours, ...given.map(({ label, bytes }): Named => [label, bytes])];
   const { share = 0, result, error } = useJob("vectors", given.map(({ id }) => id).join(), input);
   const unrun = result?.flatMap((tally) => (tally.error ? [`${tally.name} could not be run`] : [])) ?? [];
   const [total, failed] = [
