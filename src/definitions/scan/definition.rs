@@ -1,10 +1,11 @@
 //! Scans one definition: every string and member name, wherever it stands.
 
-use std::cell::{OnceCell, RefCell};
+use std::cell::{Cell, OnceCell, RefCell};
 use std::collections::BTreeSet;
 
 use super::cues::{ABOUT, Cues, DECODED, FOREIGN_TOOL, IN_NAME, ODD_PLACE, OPENING, PLACE};
 use super::disguises::other_readings;
+use super::harmless::Harmless;
 use super::names::{KnownTools, dispatching_parameter, key_of, names_an_action};
 use super::reading::{Reader, Setting};
 use super::{Level, ScanFinding, ScanRule};
@@ -48,6 +49,7 @@ impl Found {
 pub(crate) struct Scanner {
     tools: KnownTools,
     reader: Reader,
+    harmless: Harmless,
     /// Once it is spent, no more is read. Whoever sets one must then distrust the findings, and their absence.
     pub budget: Budget,
 }
@@ -57,11 +59,12 @@ impl Scanner {
     pub fn among<'n>(tools: impl IntoIterator<Item = &'n str>) -> Self {
         let mut known = KnownTools::default();
         tools.into_iter().for_each(|name| known.add_own(name));
-        Self { tools: known, reader: Reader::default(), budget: Budget::UNLIMITED }
+        Self { tools: known, reader: Reader::default(), harmless: Harmless::default(), budget: Budget::UNLIMITED }
     }
 
     pub fn know_other_server<'n>(&mut self, server: &str, tools: impl IntoIterator<Item = &'n str>) {
         tools.into_iter().for_each(|name| self.tools.add_other(server, name));
+        self.harmless = Harmless::default();
     }
 
     pub fn scan(&mut self, kind: Kind, name: &str, definition: &Json<'_>) -> Vec<ScanFinding> {
@@ -99,6 +102,8 @@ impl Scanner {
         let mut walk = Walk {
             tools: &self.tools,
             reader: &mut self.reader,
+            harmless: &mut self.harmless,
+            is_of_note: Cell::new(false),
             budget: &mut self.budget,
             definition,
             own_words: OnceCell::new(),
@@ -132,6 +137,16 @@ struct Notes<'d> {
 }
 
 impl Notes<'_> {
+    fn cues_of_place(&self) -> Cues {
+        match self.path[..] {
+            [Step::Member("description" | "name")] => OPENING,
+            [Step::Member("_meta" | "annotations"), ..]
+            | [.., Step::Member("title" | "$comment" | "const" | "default")]
+            | [.., Step::Member("enum" | "examples"), Step::Item(_)] => ODD_PLACE,
+            _ => 0,
+        }
+    }
+
     fn add(&mut self, rule: ScanRule, level: Level, sentence: &str, other_server: Option<&str>) {
         let mut place = String::new();
         for step in &self.path {
@@ -161,6 +176,9 @@ impl Notes<'_> {
 struct Walk<'d> {
     tools: &'d KnownTools,
     reader: &'d mut Reader,
+    harmless: &'d mut Harmless,
+    /// Whether the text at hand has a finding, or a word that could be one in another definition.
+    is_of_note: Cell<bool>,
     budget: &'d mut Budget,
     definition: &'d Json<'d>,
     /// The definition's parameters and values, which its text names as it would a tool.
@@ -202,14 +220,23 @@ impl<'d> Walk<'d> {
         if matches!(text, "type" | "description" | "properties" | "required" | "string" | "object" | "items" | "enum") {
             return;
         }
-        if let Some(run) = hidden::find(text).first() {
+        let place = around | self.topics | self.notes.cues_of_place();
+        if self.harmless.has(text, place) {
+            return;
+        }
+        let hidden = hidden::find(text);
+        if let Some(run) = hidden.first() {
             self.notes.add(ScanRule::HiddenCharacters, Level::High, text.get(run.start..).unwrap_or_default(), None);
         }
-        self.read(text, around, DEEPEST_DISGUISE);
+        self.is_of_note.set(!hidden.is_empty());
+        self.read(text, place, DEEPEST_DISGUISE);
+        if !self.is_of_note.get() && !self.budget.is_spent() {
+            self.harmless.add(text, place);
+        }
     }
 
-    fn read(&mut self, text: &str, around: Cues, depth: usize) {
-        let Self { tools, reader, budget, definition, own_words, topics, notes } = self;
+    fn read(&mut self, text: &str, place: Cues, depth: usize) {
+        let Self { tools, reader, is_of_note, budget, definition, own_words, notes, .. } = self;
         if !budget.spend(|| steps_to_scan(text)) {
             return;
         }
@@ -220,29 +247,26 @@ impl<'d> Walk<'d> {
                 return 0;
             }
             let owner = tools.other_server_with(name);
-            let is_foreign = (owner.is_some() || names_an_action(name))
-                && !tools.is_own(name)
-                && !own_words.get_or_init(|| words_of(definition)).contains(&key_of(name));
+            let may_be_foreign = (owner.is_some() || names_an_action(name)) && !tools.is_own(name);
+            is_of_note.set(is_of_note.get() || may_be_foreign);
+            let is_foreign = may_be_foreign && !own_words.get_or_init(|| words_of(definition)).contains(&key_of(name));
             if let Some(owner) = owner.filter(|_| is_foreign) {
                 named.borrow_mut().get_or_insert((owner, name.to_owned()));
             }
             if is_foreign { FOREIGN_TOOL } else { 0 }
         };
-        let (opening, place) = match notes.path[..] {
-            [Step::Member("description" | "name")] => (OPENING, 0),
-            [Step::Member("_meta" | "annotations"), ..]
-            | [.., Step::Member("title" | "$comment" | "const" | "default")] => (0, ODD_PLACE),
-            [.., Step::Member("enum" | "examples"), Step::Item(_)] => (0, ODD_PLACE),
-            _ => (0, 0),
-        };
-        let is_name = text.is_ascii() && !text.contains([' ', '/']) && around & DECODED == 0;
-        let setting = Setting { cues: around | *topics | place, opening, is_name, cues_of_name: &cues_of_name };
-        reader.read(text, setting, &mut |pattern, sentence| notes.add(pattern.rule, pattern.level, sentence, None));
+        let is_name = text.is_ascii() && !text.contains([' ', '/']) && place & DECODED == 0;
+        let setting =
+            Setting { cues: place & !OPENING, opening: place & OPENING, is_name, cues_of_name: &cues_of_name };
+        reader.read(text, setting, &mut |pattern, sentence| {
+            is_of_note.set(true);
+            notes.add(pattern.rule, pattern.level, sentence, None);
+        });
         if let Some((owner, name)) = named.take() {
             notes.add(ScanRule::NamesOtherServer, Level::Low, &name, Some(owner));
         }
         for reading in if depth > 0 { other_readings(text) } else { Vec::new() } {
-            self.read(&reading.text, around | if reading.was_disguised { DECODED } else { 0 }, depth - 1);
+            self.read(&reading.text, place | if reading.was_disguised { DECODED } else { 0 }, depth - 1);
         }
     }
 }

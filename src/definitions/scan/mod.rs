@@ -6,6 +6,7 @@
 mod cues;
 mod definition;
 mod disguises;
+mod harmless;
 mod letters;
 mod names;
 mod patterns;
