@@ -10,5 +10,6 @@ export function compile() {
   return new WebAssembly.Module(gunzipSync(bytes));
 }
 
+export const hasFiles = false;
 export const hostHash = undefined;
 export const threads = undefined;

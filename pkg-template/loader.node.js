@@ -3,6 +3,8 @@ const { readFileSync } = process.getBuiltinModule("node:fs");
 
 export const compile = () => new WebAssembly.Module(readFileSync(new URL("./wasm/defseal.wasm", import.meta.url)));
 
+export const hasFiles = true;
+
 export const hostHash = {
   sha256(bytes, digest) {
     // A Latin-1 string comes back from Node several times faster than a Buffer.

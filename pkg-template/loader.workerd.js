@@ -2,5 +2,6 @@
 import compiled from "./wasm/defseal.wasm";
 
 export const compile = () => compiled;
+export const hasFiles = false;
 export const hostHash = undefined;
 export const threads = undefined;

@@ -72,7 +72,11 @@ writeFileSync(
 );
 writeFileSync(
   join(root, "dist/loader.inline.js"),
-  `export { compileCore as compile } from "./browser.js";\nexport const hostHash = undefined;\nexport const threads = undefined;\n`,
+  `export { compileCore as compile } from "./browser.js";
+export const hasFiles = false;
+export const hostHash = undefined;
+export const threads = undefined;
+`,
 );
 rmSync(join(root, "dist/wasm/base64.js"));
 

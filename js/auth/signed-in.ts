@@ -1,5 +1,7 @@
 // Sends a request with the saved access token, and renews that token when it is due, refused or too narrow.
+
 import type { IncomingMessage } from "node:http";
+import { discard } from "../transport/body.js";
 import type { SendWithHeaders } from "../transport/upstream.js";
 import { missingScopeIn } from "./advice.js";
 import { isRenewable, type Login, LoginFile } from "./store.js";
@@ -28,13 +30,13 @@ export async function sendSignedIn(
   // A request that was refused for its token has not run, so even a tool call can be sent again.
   async function sendAgainWith(next: Login | undefined): Promise<void> {
     if (!next || next.accessToken === login?.accessToken) return;
-    response.resume();
+    discard(response);
     login = next;
     response = await send(headersOf(login));
   }
 
   if (response.statusCode === 401 && login && isRenewable(login)) {
-    response.resume();
+    discard(response);
     await sendAgainWith(await renew(login));
   }
   const missing = missingScopeIn(response.headers["www-authenticate"]);

@@ -1,4 +1,4 @@
-// Everything that the command line prints goes through here.
+// Printing for the command line: colour, JSON, warnings and progress.
 import { redact } from "../core/secrets.js";
 
 export { count } from "../review/subjects.js";

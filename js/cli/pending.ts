@@ -8,7 +8,10 @@ import { foldersUpwards } from "../hosts/locate.js";
 import { isFile } from "../store/read.js";
 import { followUp } from "./targets.js";
 
-/** A named home keeps to itself, but for this project: its host may have stripped the variable that names it. */
+/**
+ * When a home is named, the usual home's servers are left out, except those whose lock is in this folder or above.
+ * Their host may have stripped `DEFSEAL_HOME`, so that their gateways wrote to the usual home.
+ */
 export function knownServers(): KnownServers {
   const { servers, unreadable } = withHome((home) => home.servers());
   const above = foldersUpwards();

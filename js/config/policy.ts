@@ -18,7 +18,7 @@ export interface Policies extends PolicySources {
 }
 
 function systemFolder(): string {
-  // A host's entry can set variables, so the usual place counts whatever %ProgramData% says: see `policyPaths`.
+  // A host's entry can set variables, so this path always counts. `policyPaths` adds %ProgramData% to it.
   if (process.platform === "win32") return "C:\\ProgramData\\defseal";
   return process.platform === "darwin" ? "/Library/Application Support/defseal" : "/etc/defseal";
 }
@@ -32,7 +32,7 @@ function policyPaths(home: string | undefined, env: NodeJS.ProcessEnv): string[]
   return folders.flatMap((folder) => (folder ? [resolve(folder, POLICY_NAME)] : []));
 }
 
-/** A link that leads nowhere is there. So is whatever the system's folder hides from us. */
+/** A dangling link counts, and so does a path in the system's folder that we cannot look at. Both then fail closed. */
 function isThere(path: string): boolean {
   try {
     return lstatSync(path, { throwIfNoEntry: false }) !== undefined;

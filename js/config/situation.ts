@@ -32,7 +32,7 @@ export const launchOf = (server: Server): string =>
 const namedBy = (path: string | undefined): Named =>
   path === undefined ? { by: "nothing" } : isAbsolute(path) ? { by: "absolute_path", path } : { by: "relative_path" };
 
-/** `hosts wrap` once gave each host of a project a pin of its own, as `NAME@HOST`. */
+/** The other names under which a project's lock may pin this server: `NAME`, and `NAME@HOST` for each host. */
 function otherNames(server: string): string[] {
   const suffixes = HOSTS.filter(({ project }) => project.length > 0).map(({ id }) => `@${id}`);
   const suffix = suffixes.find((end) => server.endsWith(end));

@@ -14,7 +14,7 @@ export class Pace {
     return this.#resting;
   }
 
-  /** Does work that the server caused. */
+  /** Does work that the server, or one of its clients, caused. */
   charge(work: () => void): void {
     const start = performance.now();
     work();

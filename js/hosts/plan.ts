@@ -55,8 +55,8 @@ export function planFor(file: HostFile, verb: Verb, action?: string): Plan {
 }
 
 /**
- * Returns the backup's path, or null if only the launcher had to change. A backup is kept away from the file, where git
- * might pick up its secrets.
+ * Returns the backup's path, or null if only the launcher had to change. The backup goes in the home: beside the file,
+ * git might pick up its secrets.
  */
 export function save({ file, before, after, servers }: Plan, verb: Verb): string | null {
   const { host, path, scope } = file;

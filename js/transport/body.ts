@@ -1,6 +1,7 @@
 import type { IncomingMessage } from "node:http";
 import { pipeline, type Readable, type Transform } from "node:stream";
 import { createBrotliDecompress, createUnzip } from "node:zlib";
+import { summarised } from "../core/errors.js";
 import { MAX_BYTES } from "../core/input.js";
 import { LineSplitter, messageTooLarge, whenFree } from "./lines.js";
 import { Parts } from "./parts.js";
@@ -15,6 +16,10 @@ const BYTE_ORDER_MARK = Buffer.from("\ufeff");
 const WHITE_SPACE = Buffer.from(" \t\r\n");
 /** A longer first line is not parsed to see whether it is a whole message. What comes before an answer is short. */
 const LONGEST_FIRST_LINE = 65_536;
+const LONGEST_BODY = 2 ** 20;
+/** How long, and how many, responses that nobody needs may stay open. */
+const DISCARD_MS = 5000;
+const MAX_DISCARDED = 64;
 
 export const isOk = ({ statusCode = 0 }: IncomingMessage): boolean => statusCode >= 200 && statusCode < 300;
 
@@ -49,8 +54,27 @@ export async function readParts(
   return parts;
 }
 
-export const readBody = async (message: IncomingMessage, content: Readable = message): Promise<Buffer> =>
-  (await readParts(message, content, () => true)).whole();
+/** For a body that is parsed here, where the core's budgets do not reach: metadata, a token or an error. */
+export async function readBody(message: IncomingMessage, content: Readable = message): Promise<Buffer> {
+  const isShort = (bytes: number): boolean => {
+    if (bytes <= LONGEST_BODY) return true;
+    message.destroy();
+    throw summarised("too_large", "An HTTP answer that should be short is larger than 1 MiB", ". Check the URL.");
+  };
+  return (await readParts(message, content, isShort)).whole();
+}
+
+const discarded = new Set<IncomingMessage>();
+
+/** Reads a response that nobody needs, so that its connection can be used again. A server may never end it. */
+export function discard(response: IncomingMessage): IncomingMessage {
+  if (response.complete || response.destroyed || discarded.has(response)) return response.resume();
+  const timer = setTimeout(() => response.destroy(), DISCARD_MS).unref();
+  discarded.add(response.on("close", () => discarded.delete(response) && clearTimeout(timer)));
+  const [oldest] = discarded;
+  if (oldest && discarded.size > MAX_DISCARDED) discarded.delete(oldest.destroy());
+  return response.resume();
+}
 
 /**
  * Reads a response of the type `application/json`. That is usually one message, which may span lines. But if its first
@@ -76,6 +100,7 @@ export async function readJsonMessages(
       await pushAll(lines, chunk);
       continue;
     }
+    await backlog();
     // A server may send blank lines first, to keep the connection open.
     const part = length === 0 ? withoutLeadingSpace(chunk) : chunk;
     if (part.length === 0) continue;

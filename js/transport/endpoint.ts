@@ -7,6 +7,7 @@ import { DefsealError, summarised } from "../core/errors.js";
 import { reveal } from "../core/instance.js";
 import { rememberSecret } from "../core/secrets.js";
 import { errnoOf } from "../store/read.js";
+import { discard } from "./body.js";
 import { agentFor, proxyFor, USER_AGENT } from "./proxy.js";
 import type { HttpServer } from "./upstream.js";
 
@@ -99,7 +100,7 @@ export class Endpoint {
       const next = location && this.withinOrigin(location, url);
       if (!next) return response;
       url = next;
-      response.resume();
+      discard(response);
     }
   }
 

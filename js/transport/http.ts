@@ -10,6 +10,10 @@ import type { Outcome } from "./wire.js";
 
 /** The answers to `initialize` after which the protocol has a client try the older transport. */
 const MAY_BE_OLDER = [400, 404, 405];
+/** What a message's place in the queue counts for, besides its text. */
+const BYTES_PER_MESSAGE = 16_384;
+/** With more than this queued, the server is behind. */
+const BACKLOG_BYTES = 16 * 2 ** 20;
 
 export class HttpUpstream implements Upstream {
   readonly #endpoint: Endpoint;
@@ -20,6 +24,9 @@ export class HttpUpstream implements Upstream {
   readonly #requests = new Map<string, AbortController>();
   /** `initialize` and notifications must arrive before what follows them. */
   #inOrder: Promise<void> = Promise.resolve();
+  /** Of notifications and responses. A request stays open until it is answered, and is bounded as such. */
+  unsent = 0;
+  #backlog: Promise<void> | undefined;
 
   /** `listens` opens the stream on which a server of the handshake era sends what belongs to no request. */
   constructor(server: HttpServer, events: UpstreamEvents, listens: boolean) {
@@ -34,6 +41,8 @@ export class HttpUpstream implements Upstream {
     const { requestId } = message;
     const controller = requestId === null ? this.#closing : new AbortController();
     if (requestId !== null) this.#requests.set(requestId, controller);
+    const size = requestId === null ? BYTES_PER_MESSAGE + message.text.length : 0;
+    this.unsent += size;
     let accepted = (): void => {};
     const turn = this.#inOrder;
     if (requestId === null || message.opensSession) {
@@ -48,9 +57,15 @@ export class HttpUpstream implements Upstream {
         if (!controller.signal.aborted) this.#events.failed(requestId, this.#endpoint.unreachable(error));
       })
       .finally(() => {
+        this.unsent -= size;
         accepted();
         if (requestId !== null && this.#requests.get(requestId) === controller) this.#requests.delete(requestId);
       });
+  }
+
+  backlog(): Promise<void> | undefined {
+    if (this.unsent > BACKLOG_BYTES) this.#backlog ??= this.#inOrder.then(() => (this.#backlog = undefined));
+    return this.#backlog;
   }
 
   abandon(requestId: string): void {

@@ -60,6 +60,13 @@ export interface LineEvents {
   tooLarge?(start: Buffer, end: Buffer): void;
 }
 
+/** No work is charged for a blank line, so a flood of them must cost next to nothing. */
+function pastBlankLines(chunk: Buffer, from: number): number {
+  let at = from;
+  while (chunk[at] === LF || chunk[at] === CR) at++;
+  return at;
+}
+
 /** Splits on the LF byte before anything is decoded, so a character that is split across reads stays whole. */
 export class LineSplitter {
   readonly #events: LineEvents;
@@ -71,12 +78,12 @@ export class LineSplitter {
 
   /** Stops before a line if `mustWait` says so, and returns the bytes that it has not taken. */
   push(chunk: Buffer, mustWait?: () => unknown): Buffer | undefined {
-    let start = 0;
-    for (let end = chunk.indexOf(LF); end >= 0; end = chunk.indexOf(LF, start)) {
+    let start = this.#line.length === 0 ? pastBlankLines(chunk, 0) : 0;
+    for (let end = chunk.indexOf(LF, start); end >= 0; end = chunk.indexOf(LF, start)) {
       if (mustWait?.()) return chunk.subarray(start);
       this.#append(chunk.subarray(start, end));
       this.end();
-      start = end + 1;
+      start = pastBlankLines(chunk, end);
     }
     if (start < chunk.length) this.#append(chunk.subarray(start));
     return undefined;

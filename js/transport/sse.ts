@@ -1,7 +1,7 @@
 // The client side of HTTP+SSE, the transport of revision 2024-11-05. One event stream is the session: its first event
 // says where to post messages, and everything from the server comes on it.
 import { summarised } from "../core/errors.js";
-import { contentOf, isEventStream, isOk } from "./body.js";
+import { contentOf, discard, isEventStream, isOk } from "./body.js";
 import type { Endpoint } from "./endpoint.js";
 import { EventStream } from "./event-stream.js";
 import type { Outgoing, UpstreamEvents } from "./upstream.js";
@@ -43,7 +43,7 @@ export class SseWire implements Wire {
       body: text,
       signal,
     });
-    response.resume();
+    discard(response);
     if (response.statusCode === 404 && !opensSession) return "session_ended";
     if (!isOk(response)) return { response };
     if (requestId !== null) session.answers.expect(requestId);
@@ -54,7 +54,7 @@ export class SseWire implements Wire {
   async #open(signal: AbortSignal): Promise<Refusal | undefined> {
     const headers = { Accept: "text/event-stream" };
     const response = await this.#endpoint.request({ method: "GET", headers, signal });
-    if (!isEventStream(response)) return { response: response.resume() };
+    if (!isEventStream(response)) return { response: discard(response) };
 
     const answers = new StreamedAnswers(this.#events);
     const stop = (): void => void response.destroy();

@@ -15,12 +15,18 @@ const SHOWN_STDERR_LINES = 12;
  * process that it started may hold them open.
  */
 const DRAIN_MS = 100;
+/** The host may never read that output, and such a process may never stop writing. */
+const LONGEST_DRAIN_MS = 30_000;
+/** More than a host's messages can come to, since we stop reading those sooner. */
+const MAX_UNSENT = 256 * 2 ** 20;
 
 export class StdioUpstream implements Upstream {
   readonly process: ServerProcess;
+  readonly #events: UpstreamEvents;
   #stderr = Buffer.alloc(0);
 
   constructor(server: StdioServer, events: UpstreamEvents, sharesStderr: boolean) {
+    this.#events = events;
     rememberLikelySecrets(process.env, server.args);
     for (const [name, value] of Object.entries(server.env ?? {})) rememberSecret(value, name);
     try {
@@ -48,9 +54,10 @@ export class StdioUpstream implements Upstream {
       };
       // The server's last output may still be unread. Report the exit only once no more is arriving.
       let read = -1;
+      const deadline = performance.now() + LONGEST_DRAIN_MS;
       const timer = setInterval(() => {
         const { bytesRead } = child.stdout as Socket;
-        if (bytesRead === read && !child.stdout?.isPaused()) report();
+        if ((bytesRead === read && !child.stdout?.isPaused()) || performance.now() > deadline) report();
         read = bytesRead;
       }, DRAIN_MS);
       child.once("close", report);
@@ -60,9 +67,15 @@ export class StdioUpstream implements Upstream {
     else onExit(child.exitCode, child.signalCode);
   }
 
-  send({ text }: Outgoing): void {
+  get unsent(): number {
+    return this.process.child.stdin?.writableLength ?? 0;
+  }
+
+  send({ text, requestId }: Outgoing): void {
     const { stdin } = this.process.child;
-    if (stdin?.writable) writeLine(stdin, typeof text === "string" ? Buffer.from(text) : text);
+    if (this.unsent > MAX_UNSENT)
+      this.#events.failed(requestId, summarised("server_timeout", "The server has stopped reading", ". Restart it."));
+    else if (stdin?.writable) writeLine(stdin, typeof text === "string" ? Buffer.from(text) : text);
   }
 
   backlog(): Promise<void> | undefined {

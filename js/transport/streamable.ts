@@ -1,15 +1,17 @@
 // The client side of Streamable HTTP, in both protocol eras.
 import type { IncomingMessage } from "node:http";
 import { setTimeout as sleep } from "node:timers/promises";
-import { contentOf, isEventStream, isOk, mediaTypeOf, readBody, readJsonMessages } from "./body.js";
+import { contentOf, discard, isEventStream, isOk, mediaTypeOf, readBody, readJsonMessages } from "./body.js";
 import type { Endpoint } from "./endpoint.js";
 import { EventStream } from "./event-stream.js";
 import type { Outgoing, UpstreamEvents } from "./upstream.js";
 import { type Outcome, StreamedAnswers, type Wire } from "./wire.js";
 
 const GOODBYE_MS = 1000;
-/** How long a stream may stay open after it has answered a request of our own. */
-const LINGER_MS = 1000;
+/** How long a stream may stay open after it has answered a request of our own, or one of the host. */
+const OWN_LINGER_MS = 1000;
+const HOSTS_LINGER_MS = 30_000;
+const SHORTEST_RECONNECT_MS = 50;
 /** How many resumptions in a row may bring nothing new before the request fails. */
 const MAX_IDLE_RESUMPTIONS = 5;
 const LONGEST_RECONNECT_MS = 30_000;
@@ -52,7 +54,7 @@ export class StreamableWire implements Wire {
     };
     const response = await this.#endpoint.request({ method: "POST", headers, body: text, signal });
     if (response.statusCode === 404 && headers[SESSION]) {
-      response.resume();
+      discard(response);
       return "session_ended";
     }
     if (!isOk(response)) return { response, answer: await answerIn(response, requestId) };
@@ -68,12 +70,12 @@ export class StreamableWire implements Wire {
     accepted();
 
     if (requestId === null) {
-      response.resume();
+      discard(response);
       return "delivered";
     }
     if (response.statusCode === 202 && !isStateless) {
       // The protocol wants the answer in this response, but the official clients also take it from the standing stream.
-      response.resume();
+      discard(response);
       this.#standingStreamOf(session).expect(requestId);
       return "delivered";
     }
@@ -83,7 +85,7 @@ export class StreamableWire implements Wire {
       const onMessage = (bytes: Buffer): void => this.#events.message(bytes, requestId);
       await readJsonMessages(response, onMessage, () => this.#events.backlog?.());
     }
-    return this.#events.isAwaited(requestId) ? { response: response.resume(), isOlder } : "delivered";
+    return this.#events.isAwaited(requestId) ? { response: discard(response), isOlder } : "delivered";
   }
 
   #get({ lastEventId }: EventStream, session: Session, signal: AbortSignal): Promise<IncomingMessage> {
@@ -107,12 +109,18 @@ export class StreamableWire implements Wire {
     signal: AbortSignal,
   ): Promise<boolean> {
     let isOlder = false;
+    let linger: NodeJS.Timeout | undefined;
     const isDone = (): boolean => isOlder || !this.#events.isAwaited(requestId);
     const stream = new EventStream({
       onMessage: (bytes) => {
         this.#events.message(bytes, requestId);
-        // Some servers never end a stream. Each of our own checks would then hold a connection for good.
-        if (mayRepeat && isDone()) setTimeout(() => first.complete || first.destroy(), LINGER_MS).unref();
+        // Some servers never end a stream. Each request would then hold a connection for good.
+        if (linger || !isDone()) return;
+        linger = setTimeout(
+          () => first.complete || first.destroy(),
+          mayRepeat ? OWN_LINGER_MS : HOSTS_LINGER_MS,
+        ).unref();
+        first.once("close", () => clearTimeout(linger));
       },
       onEndpoint: () => {
         isOlder = true;
@@ -129,9 +137,9 @@ export class StreamableWire implements Wire {
       });
       if (stream.lastEventId === undefined || isDone()) break;
       idle = stream.lastEventId === before ? idle + 1 : 0;
-      await sleep(stream.retryMs, undefined, { signal });
+      await sleep(Math.max(stream.retryMs, SHORTEST_RECONNECT_MS), undefined, { signal });
       response = await this.#get(stream, session, signal);
-      if (!isOk(response)) throw this.#endpoint.refused(response.resume());
+      if (!isOk(response)) throw this.#endpoint.refused(discard(response));
     }
     return isOlder;
   }
@@ -157,7 +165,7 @@ export class StreamableWire implements Wire {
         const response = await this.#get(stream, session, signal);
         const { statusCode = 0 } = response;
         if (isEventStream(response)) await stream.read(contentOf(response));
-        else response.resume();
+        else discard(response);
         // Stop if the server offers no such stream. A 409 means that it has not yet noticed that the last one closed.
         const mayPass = statusCode >= 500 || statusCode === 409 || statusCode === 429;
         if (!isEventStream(response) && !mayPass) return;
@@ -165,7 +173,11 @@ export class StreamableWire implements Wire {
       } catch {
         failures++;
       }
-      await sleep(Math.min(Math.max(stream.retryMs, 50) * 2 ** failures, LONGEST_RECONNECT_MS), undefined, { signal });
+      await sleep(
+        Math.min(Math.max(stream.retryMs, SHORTEST_RECONNECT_MS) * 2 ** failures, LONGEST_RECONNECT_MS),
+        undefined,
+        { signal },
+      );
     }
   }
 
@@ -186,14 +198,13 @@ export class StreamableWire implements Wire {
 async function answerIn(response: IncomingMessage, requestId: string | null): Promise<Buffer | undefined> {
   const isAboutAccess = response.statusCode === 401 || response.statusCode === 403;
   if (requestId === null || isAboutAccess || mediaTypeOf(response) !== "application/json")
-    return void response.resume();
-  const body = await readBody(response, contentOf(response)).finally(
-    () => response.readableEnded || response.destroy(),
-  );
+    return void discard(response);
   try {
+    const body = await readBody(response, contentOf(response));
     const { id, error } = JSON.parse(body.toString());
     return error !== undefined && JSON.stringify(id) === requestId ? body : undefined;
   } catch {
+    if (!response.readableEnded) response.destroy();
     return undefined;
   }
 }

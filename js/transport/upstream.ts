@@ -72,6 +72,8 @@ export interface Upstream {
   abandon?(requestId: string): void;
   /** Set while the server is not keeping up. */
   backlog?(): Promise<unknown> | undefined;
+  /** The bytes that wait for the server to take them. */
+  readonly unsent: number;
   /** The server's process, if it is a child. */
   readonly process?: ServerProcess;
   /** The end of a child's stderr, to add to a message. */

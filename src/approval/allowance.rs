@@ -6,6 +6,8 @@
 /// Room for the old and the new text of the largest real catalog, twice.
 const WITH_TEXT: Bucket = Bucket::of(6 << 20);
 const WITHOUT_TEXT: Bucket = Bucket::of(2 << 20);
+/// Refused messages have room of their own, so that a client cannot keep a server's changes out of the log.
+const REFUSALS: Bucket = Bucket::of(1 << 20);
 /// An empty bucket fills again in this time.
 const REFILL_MS: f64 = 6.0 * 3600.0 * 1000.0;
 /// What links, names and signatures add to an event.
@@ -49,6 +51,7 @@ pub(super) enum Granted {
 pub(super) struct Allowance {
     with_text: Bucket,
     without_text: Bucket,
+    refusals: Bucket,
     /// Events that were left out since the last record of a count.
     pub uncounted: u64,
     next_count_at: f64,
@@ -57,16 +60,31 @@ pub(super) struct Allowance {
 
 impl Default for Allowance {
     fn default() -> Self {
-        Self { with_text: WITH_TEXT, without_text: WITHOUT_TEXT, uncounted: 0, next_count_at: 0.0, pause: 0.0 }
+        Self {
+            with_text: WITH_TEXT,
+            without_text: WITHOUT_TEXT,
+            refusals: REFUSALS,
+            uncounted: 0,
+            next_count_at: 0.0,
+            pause: 0.0,
+        }
     }
 }
 
 impl Allowance {
-    /// `name_bytes` is what the event's records spend on a name that the server chose.
-    pub fn grant(&mut self, event: &str, name_bytes: usize, now: f64) -> Granted {
+    /// Whether the refusal of a message is logged. If not, it is counted.
+    pub fn grant_refusal(&mut self, event: &str, now: f64) -> bool {
+        let is_granted = self.refusals.take(BYTES_PER_EVENT + event.len(), now);
+        self.uncounted += u64::from(!is_granted);
+        is_granted
+    }
+
+    /// `name_bytes` is what the event's records spend on a name that the server chose. An event that `must_show` is
+    /// never only counted.
+    pub fn grant(&mut self, event: &str, name_bytes: usize, must_show: bool, now: f64) -> Granted {
         if self.with_text.take(BYTES_PER_EVENT + name_bytes + event.len(), now) {
             Granted::Whole
-        } else if self.without_text.take(BYTES_PER_EVENT + name_bytes, now) {
+        } else if self.without_text.take(BYTES_PER_EVENT + name_bytes, now) || must_show {
             Granted::WithoutText
         } else {
             self.uncounted += 1;
@@ -93,7 +111,7 @@ mod tests {
     fn a_flood_gets_under_ten_megabytes_in_its_first_minute_and_little_after() {
         let (mut allowance, event) = (Allowance::default(), "x".repeat(10_000));
         let mut bytes_in = |minute: u32| -> usize {
-            let granted = (0..60_000).map(|at| allowance.grant(&event, 0, f64::from(minute * 60_000 + at)));
+            let granted = (0..60_000).map(|at| allowance.grant(&event, 0, false, f64::from(minute * 60_000 + at)));
             let bytes = |granted| match granted {
                 Granted::Whole => BYTES_PER_EVENT + event.len(),
                 Granted::WithoutText => BYTES_PER_EVENT,

@@ -9,7 +9,7 @@ use crate::definitions::snapshot::Kind;
 
 /// Keeps what a guard must not lose. The guard waits for each answer, so nothing is sent before its record is safe.
 pub trait Keeper {
-    /// Writes an event (see [`LogWriter::record`](crate::chain::LogWriter::record)), and says whether it could.
+    /// Writes an event (see [`LogWriter::record`](crate::log::LogWriter::record)), and says whether it could.
     fn record(&mut self, event: &str) -> bool;
 
     /// Writes an event that a server or a client can cause at will, unless there have been too many.
@@ -75,6 +75,9 @@ pub struct Drift {
     pub state: String,
     /// The event.
     pub event: String,
+    /// Whether the pin has a definition of that name.
+    #[serde(skip)]
+    pub is_pinned: bool,
 }
 
 impl Drift {

@@ -95,7 +95,7 @@ pub(super) struct Choice {
 }
 
 impl Choice {
-    /// A state from before these were kept has only the last launch.
+    /// If the state has no `approved_launches`, the last launch counts as approved.
     fn launches_approved(&self) -> &[LaunchDigest] {
         if self.approved_launches.is_empty() { self.launch.as_slice() } else { &self.approved_launches }
     }

@@ -31,6 +31,9 @@ impl Budget {
     /// Where other servers wait for it. It covers rewriting that catalog once.
     pub const SHARED: Self = Self(16 << 20);
 
+    /// For all that a first use puts in a lock, which other servers share. It covers eight times that catalog.
+    pub const UNREVIEWED: Self = Self(32 << 20);
+
     /// `is_shared` is whether this process serves other servers too.
     pub fn of_gateway(is_shared: bool) -> Self {
         if is_shared { Self::SHARED } else { Self::ALONE }
@@ -79,6 +82,11 @@ pub(crate) fn steps_to_scan(text: &str) -> usize {
     let ascii = text.bytes().filter(u8::is_ascii).count();
     let others = (text.len() - ascii).saturating_mul(STEPS_PER_OTHER_BYTE);
     ascii.saturating_mul(STEPS_PER_ASCII_BYTE).saturating_add(others).saturating_add(STEPS_PER_TEXT)
+}
+
+/// The steps to read a definition from a lock, where each level is also indented.
+pub(crate) fn steps_to_keep(definition: &Json<'_>) -> usize {
+    STEPS_PER_CHANGE.saturating_add(weight(definition, 0))
 }
 
 fn weight(value: &Json<'_>, level: usize) -> usize {

@@ -11,6 +11,8 @@ use crate::{Code, Error, Result};
 
 /// Stops a list that never ends. For scale, the official client stops at 64 pages.
 const MAX_PAGES: usize = 10_000;
+/// For all the cursors of one list. Each is sent back, so they would pile up for a server that has stopped reading.
+const MAX_CURSOR_BYTES: usize = 4 << 20;
 
 /// One page of a list.
 pub(crate) struct Page<'a> {
@@ -45,6 +47,7 @@ pub(crate) struct Walk {
     pages: BTreeSet<(String, String)>,
     last_cursor_was_empty: bool,
     bytes: usize,
+    cursor_bytes: usize,
 }
 
 impl Walk {
@@ -69,6 +72,11 @@ impl Walk {
         }
         self.entries.extend(page.entries.iter().map(|entry| entry.text().to_owned()));
         let Some(cursor) = &page.next_cursor else { return self.end().map(|()| None) };
+        self.cursor_bytes += cursor.len();
+        if self.cursor_bytes > MAX_CURSOR_BYTES {
+            let problem = format!("The list's cursors are larger than {} MiB", MAX_CURSOR_BYTES >> 20);
+            return Err(Error::new(Code::TooLarge, problem));
+        }
         self.last_cursor_was_empty = cursor.is_empty();
         self.pages.insert((page.hash_of_entries(), sha256_hex(cursor.as_bytes())));
         if self.pages.len() >= MAX_PAGES {

@@ -4,6 +4,10 @@ import type { DefsealError } from "../../core/errors.js";
 import type { Arrival } from "../../core/generated.js";
 import type { HostMessage, HostSide } from "../relay.js";
 import type { ReplyStream } from "./reply-stream.js";
+import { Unread } from "./unread.js";
+
+/** With more of its answers unread, a client is behind. */
+const BACKLOG_BYTES = 64 * 2 ** 20;
 
 export interface Post extends Arrival {
   body: Buffer;
@@ -34,6 +38,7 @@ export abstract class Channel {
   readonly link: Link;
   /** The streams of open requests, keyed by the id under which the server knows each request. */
   protected readonly replies = new Map<string, ReplyStream>();
+  protected readonly unread = new Unread();
   readonly #idle: NodeJS.Timeout;
   readonly #onClose: () => void;
   #closing: Promise<void> | undefined;
@@ -59,6 +64,7 @@ export abstract class Channel {
   }
 
   backlog(): Promise<unknown> | undefined {
+    if (this.unread.bytes > BACKLOG_BYTES) return this.unread.progress;
     for (const stream of this.streams()) {
       const waiting = stream.backlog();
       if (waiting) return waiting;

@@ -34,10 +34,10 @@ export function linksTo(
       },
     );
     return {
-      fromHost: (bytes) => relay.fromHost(bytes),
+      fromHost: (bytes) => pace.charge(() => relay.fromHost(bytes)),
       abandoned: (requestId) => relay.guard.abandoned(requestId),
       forgotten: (requestId) => relay.guard.forgotten(requestId),
-      backlog: () => relay.upstream.backlog?.(),
+      backlog: () => relay.upstream.backlog?.() ?? pace.backlog,
       close: () => {
         isClosing = true;
         return relay.close();

@@ -3,6 +3,7 @@
 import type { ServerResponse } from "node:http";
 import { backlogOf, onOneLine } from "../../transport/lines.js";
 import type { HttpAnswer } from "../../transport/upstream.js";
+import type { Unread } from "./unread.js";
 
 /**
  * If the answer takes longer than this, the stream starts without it, so that the client has an event id to resume
@@ -15,6 +16,7 @@ const KEPT_EVENTS = 256;
 const KEPT_BYTES = 4 * 2 ** 20;
 
 export interface StreamOptions {
+  unread: Unread;
   /** What its event ids start with. Unset if it cannot be resumed. */
   name?: string;
   /** Whether the client takes an event with no data, which gives it an id to resume from. */
@@ -41,6 +43,11 @@ export class ReplyStream {
 
   get isAttached(): boolean {
     return this.#response !== undefined;
+  }
+
+  /** What it holds for a client that resumes it. */
+  get keptBytes(): number {
+    return this.#events.reduce((sum, { bytes }) => sum + bytes.length, 0);
   }
 
   backlog(): Promise<void> | undefined {
@@ -92,6 +99,7 @@ export class ReplyStream {
     // that session, 407 is from the gateway's own proxy, and no client can follow the server's redirect.
     const isRelayed = status >= 400 && status !== 407 && (status !== 404 || this.#options.name === undefined);
     response.writeHead(isRelayed ? status : 200, { "Content-Type": "application/json" }).end(bytes);
+    this.#options.unread.add(response);
   }
 
   end(): void {
@@ -118,7 +126,7 @@ export class ReplyStream {
       );
     }
     this.#sentNumber = this.#lastNumber;
-    if (this.isComplete) response.end();
+    if (this.isComplete) this.#options.unread.add(response.end());
     else if (name === undefined && response.writableLength > MAX_UNREAD_BYTES) response.destroy();
   }
 }

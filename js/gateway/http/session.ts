@@ -7,12 +7,13 @@ import { ReplyStream } from "./reply-stream.js";
 
 /** How many streams are kept for resuming after their client has disconnected. */
 const MAX_RESUMABLE = 64;
+const MAX_RESUMABLE_BYTES = 128 * 2 ** 20;
 /** The first revision whose clients take an event with no data. */
 const PRIMING_SINCE = "2025-11-25";
 
 export class Session extends Channel {
   /** The standing stream: it carries the server's messages that belong to no request. */
-  readonly #standing = new ReplyStream({ name: "0", onEnd: () => this.touch() });
+  readonly #standing = new ReplyStream({ name: "0", unread: this.unread, onEnd: () => this.touch() });
   readonly #resumable = new Map<string, ReplyStream>();
   #streams = 0;
 
@@ -39,6 +40,7 @@ export class Session extends Channel {
         name,
         primes: String(request.headers["mcp-protocol-version"] ?? "") >= PRIMING_SINCE,
         challengeFor,
+        unread: this.unread,
         onEnd,
       });
       this.replies.set(requestId, stream);
@@ -50,7 +52,11 @@ export class Session extends Channel {
 
   #dropOldestDetached(): void {
     const detached = [...this.#resumable].filter(([, stream]) => !stream.isAttached);
-    for (const [name] of detached.slice(0, -MAX_RESUMABLE)) this.#resumable.delete(name);
+    let room = MAX_RESUMABLE_BYTES;
+    for (const [newer, [name, stream]] of detached.reverse().entries()) {
+      room -= stream.keptBytes;
+      if (newer >= MAX_RESUMABLE || room < 0) this.#resumable.delete(name);
+    }
   }
 
   get(request: IncomingMessage, response: ServerResponse): void {
@@ -65,6 +71,7 @@ export class Session extends Channel {
     if (isResponse) {
       this.replies.delete(requestId ?? "");
       own?.send(bytes, true, http);
+      if (own && !own.isAttached) this.#dropOldestDetached();
       return;
     }
     // A server on stdio does not say which request a message belongs to. If the client has not opened the standing

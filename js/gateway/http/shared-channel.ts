@@ -18,6 +18,8 @@ const SPELLINGS: Record<string, string> = {
   "mcp-protocol-version": "MCP-Protocol-Version",
 };
 
+/** For the whole answers of all its clients together. */
+const MAX_UNREAD_BYTES = 256 * 2 ** 20;
 /** A longer message is none of those that are looked for here, so it is not parsed. */
 const SHORT_BYTES = 16_384;
 
@@ -35,6 +37,7 @@ export class SharedChannel extends Channel {
     const label = String(++this.#labels);
     const stream = new ReplyStream({
       challengeFor,
+      unread: this.unread,
       onEnd: () => {
         this.touch();
         this.#posts.delete(label);
@@ -89,6 +92,7 @@ export class SharedChannel extends Channel {
     const code = isResponse && !http ? readShort(restored)?.error?.code : undefined;
     const status = code === INVALID_PARAMS && post.lacksCapabilities ? 400 : STATUSES.get(code ?? 0);
     stream.send(restored, isResponse, status ? { status } : http);
+    this.unread.dropDownTo(MAX_UNREAD_BYTES);
     if (cancelled === undefined) return;
     // Over HTTP, the end of its stream is what ends a subscription.
     this.replies.delete(label);

@@ -1,4 +1,5 @@
 // Opens the ledger of `guard()`. Its lock and its policy are each a path, or a value.
+import { hasFiles } from "#loader";
 import type { GuardOptions } from "../../api/client.js";
 import { DefsealError } from "../../core/errors.js";
 import type { PolicySource } from "../../core/generated.js";
@@ -42,7 +43,8 @@ export async function openLedger(
 ): Promise<OpenLedger> {
   const { lock } = options;
   const [named, given] = ownPolicy(options);
-  const files = (await import("#path-ledger")).files as Files | undefined;
+  // A bundler makes a file of its own for this import, which a page may be unable to find.
+  const files = hasFiles ? ((await import("#path-ledger")).files as Files) : undefined;
   if (!files && (isPath(lock) || named.length > 0)) {
     const what = isPath(lock) ? "lock" : "policy";
     throw new DefsealError("invalid_argument", `This runtime has no files. Give the ${what}'s content, not its path.`);

@@ -13,7 +13,7 @@ export function readingAhead(upstream: Upstream, onHostGone: () => void): () => 
   let stuckOn: Promise<unknown> | undefined;
   return () => {
     const backlog = upstream.backlog?.();
-    const isFull = (upstream.process?.child.stdin?.writableLength ?? 0) > MAX_READ_AHEAD;
+    const isFull = upstream.unsent > MAX_READ_AHEAD;
     if (!backlog || (backlog === stuckOn && !isFull)) return undefined;
     return new Promise((resolve) => {
       const timer = setTimeout(() => {

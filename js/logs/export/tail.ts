@@ -24,7 +24,7 @@ export interface Batch {
 
 /** About 600 calls. Wrapped in OTLP, that is well below what a collector takes at once. */
 const BATCH_BYTES = 512 << 10;
-/** A line starts with its random id, and ends with its signature. */
+/** Enough to identify a place: a file's first bytes hold a random id, and a line's last bytes hold its signature. */
 const TELLING_BYTES = 64;
 const LF = 0x0a;
 

@@ -43,7 +43,7 @@ impl Candidate {
         self.records.iter().any(Record::had_pin)
     }
 
-    /// `None` if all that is remembered comes from a defseal that let the working folder choose.
+    /// The remembered choice of this lock. `None` if there is no state for it, or only one with no `choice`.
     fn choice(&self) -> Option<&Choice> {
         self.records.iter().find_map(|record| record.state.choice.as_ref())
     }
@@ -201,7 +201,7 @@ impl<'f> Chooser<'f> {
         })
     }
 
-    /// An older defseal made a stray lock in any subfolder that a host started it in. The project's is further out.
+    /// Subfolders may hold stray locks that have had a pin. Prefer one beside a host's file, else the outermost.
     fn outermost_remembered(&self) -> Option<Chosen<'f>> {
         let listed = self.nearest(|folder, lock| folder.lists_server && lock.had_pin());
         listed.or_else(|| self.folders().rfind(|(_, lock)| lock.had_pin()).map(|(_, lock)| (lock, Why::Project)))

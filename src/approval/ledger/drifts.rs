@@ -17,7 +17,9 @@ impl Ledger {
         for drift in drifts.iter().filter(|drift| self.logged_drifts.get(&drift.subject) != Some(&drift.state)) {
             // Both of a drift's records have its name, in which one byte may be written as six.
             let name_bytes = 2 * Json::from(drift.subject.as_str()).canonical().len();
-            let granted = allowance.grant(&drift.event, name_bytes, now);
+            // A flood of new names must not hide that an approved one has changed. The pin bounds how many these are.
+            let is_first_of_pin = drift.is_pinned && !self.logged_drifts.contains_key(&drift.subject);
+            let granted = allowance.grant(&drift.event, name_bytes, is_first_of_pin, now);
             if granted == Granted::Whole && files.secrets.borrow().refuse_credential_in(&drift.event).is_ok() {
                 events.push(drift.event.clone());
             } else if granted != Granted::Counted {

@@ -10,7 +10,7 @@ use std::sync::Arc;
 
 use serde::Deserialize;
 
-use crate::approval::allowance::{Allowance, Granted};
+use crate::approval::allowance::Allowance;
 use crate::approval::choice::Setup;
 use crate::approval::home::Home;
 use crate::approval::keeper::{Drift, Keeper, Notice, Pending};
@@ -259,9 +259,9 @@ impl Keeper for Ledger {
     }
 
     fn record_unasked(&mut self, event: &str) {
-        self.attempt(|ledger, files| match ledger.allowance.grant(event, 0, files.clock.milliseconds()) {
-            Granted::Counted => Ok(()),
-            Granted::Whole | Granted::WithoutText => files.log(&[event], false),
+        self.attempt(|ledger, files| {
+            let is_granted = ledger.allowance.grant_refusal(event, files.clock.milliseconds());
+            if is_granted { files.log(&[event], false) } else { Ok(()) }
         });
         self.record_count_if_due();
     }

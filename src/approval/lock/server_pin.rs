@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 
 use super::{Approval, Pin};
-use crate::definitions::budget::Budget;
+use crate::definitions::budget::{Budget, steps_to_keep};
 use crate::definitions::digest::fold_full;
 use crate::definitions::resources::apps_of;
 use crate::definitions::scan::Scanner;
@@ -51,21 +51,24 @@ impl ServerPin {
     }
 
     /// Covers each kind of the snapshot, and pins the names that it lacks. At a first use, what a scan finds `high`
-    /// is left for a person, and so is what `budget` leaves unscanned.
+    /// is left for a person, and so is what `budget` leaves unscanned, or what would swell the lock.
     pub fn add_new_names(&mut self, served: &Snapshot, approval: Approval, budget: Budget) {
         let mut scanner = Scanner::among(self.tool_names().chain(served.tool_names()));
         scanner.budget = budget;
+        let mut room = Budget::UNREVIEWED;
+        let unreviewed = self.all().filter(|(.., pin)| pin.approval == Approval::FirstUse);
+        room.spend(|| unreviewed.map(|(.., pin)| steps_to_keep(&pin.definition.json)).fold(0, usize::saturating_add));
         served.sections.keys().for_each(|kind| self.cover(*kind));
         for (kind, name) in served.names() {
-            if self.denies(kind, name) {
+            if self.denies(kind, name) || self.get(kind, name).is_some() {
                 continue;
             }
             let forms = served.forms(kind, name);
             let mut sound = forms.clone().flatten().filter_map(Served::definition);
-            let is_suspect = approval == Approval::FirstUse
-                && (scanner.scan_forms(kind, name, sound.clone()).iter().any(|finding| finding.is_high())
-                    || scanner.budget.is_spent());
-            let Some(first) = sound.next().filter(|_| !is_suspect && self.get(kind, name).is_none()) else { continue };
+            let is_left_for_person = approval == Approval::FirstUse
+                && !(sound.clone().all(|form| room.spend(|| steps_to_keep(&form.json)))
+                    && scanner.passes(kind, name, sound.clone()));
+            let Some(first) = sound.next().filter(|_| !is_left_for_person) else { continue };
             let mut pin = Pin::new(approval, first.clone());
             pin.may_be_absent = forms.clone().any(|form| form.is_none());
             sound.for_each(|form| pin.accept_also(form));

@@ -37,6 +37,11 @@ impl Scanner {
         findings
     }
 
+    /// Whether all these forms were read within the budget, and have no `high` finding.
+    pub(crate) fn passes<'d>(&mut self, kind: Kind, name: &str, forms: impl Iterator<Item = &'d Definition>) -> bool {
+        !self.scan_forms(kind, name, forms).iter().any(ScanFinding::is_high) && !self.budget.is_spent()
+    }
+
     /// What the later forms share with the first is reported once.
     pub(crate) fn scan_forms<'d>(
         &mut self,

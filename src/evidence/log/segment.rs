@@ -1,4 +1,4 @@
-//! Checks one file of a log by itself. Checks that depend on earlier files are left to `verify.rs`, with the facts that
+//! Checks one file of a log by itself. Checks that depend on earlier files are left to `walk.rs`, with the facts that
 //! they need.
 
 use std::collections::{BTreeMap, BTreeSet};

@@ -49,7 +49,7 @@ impl Guard {
     /// announcements, we keep it open ourselves, and return true.
     pub(super) fn take_over_subscription(&mut self, turn: &mut Turn<'_>, id: &Id) -> bool {
         let Some(topics) = self.topics_with_ours(id, &RawObject::default()) else { return false };
-        // As something held, it awaits no answer, and the server is not told when the host cancels it.
+        // Mark it as held, with no text. We then await no answer from the server, and send it no cancellation.
         self.open.entry(id.clone()).and_modify(|open| open.held = Some(String::new()));
         let params = format!(r#"{{"notifications":{topics},{}}}"#, meta_naming(id));
         turn.tell_host(Some(id), Some(rpc::notification_with(ACKNOWLEDGED, &params)));

@@ -4,9 +4,10 @@ use std::collections::BTreeMap;
 
 use super::Guard;
 use super::request::Purpose;
-use crate::base::json::check_value_count;
+use crate::base::json::{Raw, check_value_count};
 use crate::definitions::budget::{Budget, steps_to_read};
 use crate::definitions::entries::{Entries, read_entries_within};
+use crate::definitions::resources::Content;
 use crate::definitions::snapshot::Kind;
 use crate::protocol::rpc::{Id, Message};
 use crate::{Code, Error, Result};
@@ -17,6 +18,9 @@ const UNAPPROVED_STEPS: usize = 6 << 20;
 const MAX_SHARED_ESCAPES: usize = 4_000_000;
 /// A message with a flaw that clients put up with is written out and read again.
 const MAX_SHARED_MENDED_BYTES: usize = 4 << 20;
+/// A read usually has one item.
+const MAX_SHARED_ITEMS: usize = 1000;
+const OWN_GATEWAY: &str = "Give this server a gateway of its own.";
 /// How much is remembered of strays: names that are in neither the pin, our own listing nor the page at hand.
 const MAX_STRAY_BYTES: usize = 4 << 20;
 const BYTES_PER_NAME: usize = 512;
@@ -65,9 +69,21 @@ impl Guard {
         }
         if bytes.len() > MAX_SHARED_ESCAPES && memchr::memchr_iter(b'\\', bytes).count() > MAX_SHARED_ESCAPES {
             let problem = format!("The message has more than {MAX_SHARED_ESCAPES} backslashes");
-            return Err(Error::new(Code::TooLarge, problem).remedied("Give this server a gateway of its own."));
+            return Err(Error::new(Code::TooLarge, problem).remedied(OWN_GATEWAY));
         }
         check_value_count(bytes)
+    }
+
+    /// For a result of `resources/read` whose items must each be compared with the pin.
+    pub(super) fn afford_read(&self, result: Raw<'_>) -> Result<()> {
+        if !self.settings.is_shared {
+            return Ok(());
+        }
+        let is_small = self.budget().spend(|| steps_to_read([result.text()], usize::MAX));
+        if is_small && Content::items(result).unwrap_or_default().len() <= MAX_SHARED_ITEMS {
+            return Ok(());
+        }
+        Err(Error::new(Code::TooLarge, "The resource is too large to check").remedied(OWN_GATEWAY))
     }
 
     /// The size of the largest message that is mended, rather than refused, if it has a flaw.

@@ -40,7 +40,7 @@ impl Guard {
         Ok(self.bind_to_manifest(turn, call, message)?)
     }
 
-    /// Sends an open request on, holds it or refuses it. Only a call has anything to pass.
+    /// Sends an open request on, holds it or refuses it. Only a tool call or a prompt goes through `admit`.
     pub(super) fn decide(&mut self, turn: &mut Turn<'_>, id: &Id, message: &Message<'_>, text: Option<String>) {
         let Some(mut open) = self.open.remove(id) else { return };
         let outcome = match &mut open {

@@ -93,6 +93,7 @@ impl DriftRecorder {
             subject: Drift::subject_of(kind, name),
             state: fingerprint.to_owned(),
             event,
+            is_pinned: seen.pin.is_some(),
         }));
         let (blocked, kept) = (seen.is_blocked(), seen.ruling.kept.is_some());
         match seen.change {

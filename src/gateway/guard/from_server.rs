@@ -11,7 +11,7 @@ use crate::definitions::catalog::check_count;
 use crate::definitions::entries::Entry;
 use crate::definitions::snapshot::Kind;
 use crate::protocol::paging::Page;
-use crate::protocol::rpc::{self, Body, DEFINITION_CHANGED, Id, MAX_OPEN, Message, Output, Params, salvage_id};
+use crate::protocol::rpc::{self, Body, DEFINITION_CHANGED, Id, MAX_OPEN, Message, Output, Params};
 use crate::protocol::step::Turn;
 
 /// In bytes. A request with a longer id still goes on.
@@ -65,7 +65,7 @@ impl Guard {
         let Ok(Message { id: Some(id), body: Body::Result(result), .. }) = Message::parse(text.as_bytes()) else {
             return false;
         };
-        let id = self.number_meant_by(&id).unwrap_or(id);
+        let id = id.number_meant(|id| self.is_awaited(id)).unwrap_or(id);
         let is_mangled = match (self.open.get(&id).map(|open| &open.purpose), self.check_awaiting(&id)) {
             (Some(Purpose::Greeting { .. }), _) | (_, Some(Kind::Instructions)) => {
                 rpc::has_mangled_instructions(result)
@@ -76,11 +76,6 @@ impl Guard {
         is_mangled && self.settings.enabled
     }
 
-    /// Some servers answer request 1 with the id "1", and SDK clients accept that. It is checked as the answer to 1.
-    fn number_meant_by(&self, id: &Id) -> Option<Id> {
-        id.unquoted().filter(|number| !self.is_awaited(id.json()) && self.is_awaited(number.json()))
-    }
-
     fn take_server_message(&mut self, turn: &mut Turn<'_>, message: &Message<'_>) {
         if let Body::Call { method, params } = &message.body {
             return self.take_server_call(turn, message, method, params);
@@ -88,7 +83,7 @@ impl Guard {
         let Some(id) = &message.id else {
             return turn.notice("unexpected_response", "Dropped a response with no id.".to_owned());
         };
-        if let Some(number) = self.number_meant_by(id) {
+        if let Some(number) = id.number_meant(|id| self.is_awaited(id)) {
             if message.raw.text().len() > self.most_to_mend() {
                 return self.fail_request(turn, &number, &rpc::invalid("The id is a string, where a number was sent"));
             }
@@ -120,8 +115,8 @@ impl Guard {
 
     pub(super) fn drop_unreadable(&mut self, turn: &mut Turn<'_>, start: &[u8], end: &[u8], fault: &Error) {
         turn.notice(fault.code().as_str(), format!("Dropped output of the server: {fault}"));
-        if let Some((id, false)) = salvage_id(rpc::from_first_message(start), end) {
-            self.fail_request(turn, &self.number_meant_by(&id).unwrap_or(id), fault);
+        if let Some(id) = rpc::salvage_response_id(start, end) {
+            self.fail_request(turn, &id.number_meant(|id| self.is_awaited(id)).unwrap_or(id), fault);
         }
     }
 

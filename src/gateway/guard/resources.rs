@@ -88,16 +88,20 @@ impl Guard {
             Ok(pinned) => pinned.clone(),
             Err(no_pin) => return Ok(no_pin.unless(!has_pinned_scheme(uri))?),
         };
-        if self.is_app(uri) && !is_interim(result, "contents") {
+        let skills = &self.lists[Kind::Skill];
+        let has_skills = pinned.section(Kind::Skill).len() > 0 || skills.texts.is_some() || !skills.disputes.is_empty();
+        if !self.is_app(uri) && !has_skills {
+            return Ok(());
+        }
+        self.afford_read(result)?;
+        if is_interim(result, "contents") {
+            return Ok(());
+        }
+        if self.is_app(uri) {
             let (name, ruling) = self.rule_on_one(turn, Kind::App, &app_text(uri, result)?)?;
             // The lock has only a page's digest, so its approved form cannot be shown in its place.
             let refusal = ruling.refusal.or((ruling.shown != Shown::AsServed).then_some(Refusal::Changed));
             return refusal.map_or(Ok(()), |refusal| Err(Unchecked::Withheld(Kind::App, name, refusal)));
-        }
-        let skills = &self.lists[Kind::Skill];
-        let has_skills = pinned.section(Kind::Skill).len() > 0 || skills.texts.is_some() || !skills.disputes.is_empty();
-        if !has_skills || is_interim(result, "contents") {
-            return Ok(());
         }
         for item in Content::items(result)? {
             // A host may file an item under the URI that it asked for, or under the one that the item claims.
@@ -110,7 +114,8 @@ impl Guard {
                     SkillFile::OfNoSkill if self.is_in_withheld_skill(uri) => Refusal::NotApproved,
                     SkillFile::OfNoSkill | SkillFile::Dynamic => continue,
                 };
-                self.withhold_file(turn, uri, refusal)?;
+                // One record for a read, however many of its items are at fault.
+                return self.withhold_file(turn, uri, refusal);
             }
         }
         Ok(())

@@ -70,7 +70,7 @@ impl Guard {
             return true;
         }
         let texts = self.lists[kind].texts.clone().unwrap_or_default();
-        // A server may keep its pages from a host that cannot show them. Then a host that can is their first use.
+        // A server may hide its apps from a host that cannot show them. So pin none until a host asks for one.
         let lacks_apps = kind == Kind::App && self.phase.pin().is_ok_and(|pin| pin.named_apps().len() > texts.len());
         if lacks_apps && !self.is_awaited_list(kind) {
             self.lists[kind].texts = None;

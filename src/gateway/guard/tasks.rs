@@ -5,17 +5,15 @@ use std::collections::BTreeMap;
 use super::Guard;
 use super::call::outcome_of;
 use super::request::Use;
+use crate::base::hash::sha256;
 use crate::base::json::{Json, Raw, RawObject, object};
 use crate::base::refusal::Refusal;
 use crate::protocol::rpc::{Body, MAX_OPEN, Message, Params};
 use crate::protocol::step::Turn;
 
-/// A longer id is not remembered. Servers use a UUID or the like.
-const MAX_TASK_ID_BYTES: usize = 1024;
-
-/// The calls whose tasks have not been seen to end, by task id.
+/// The calls whose tasks have not been seen to end, by the hash of the task's id, which may be long.
 #[derive(Default)]
-pub(super) struct Tasks(BTreeMap<String, Use>);
+pub(super) struct Tasks(BTreeMap<[u8; 32], Use>);
 
 pub(super) struct TaskQuestion {
     task: String,
@@ -34,12 +32,12 @@ impl Tasks {
     /// Remembers a call if its result is a task's handle: under `task` in revision 2025-11-25, else the result itself.
     pub fn note_start(&mut self, call: &Use, members: &RawObject<'_>) {
         let id = members.get("taskId").or_else(|| members.object_at("task").ok()?.get("taskId"));
-        let Some(id) = id.and_then(Raw::as_str).filter(|id| id.len() <= MAX_TASK_ID_BYTES) else { return };
+        let Some(id) = id.and_then(Raw::as_str) else { return };
         if self.0.len() >= MAX_OPEN {
             let oldest = self.0.iter().min_by(|left, right| left.1.started.total_cmp(&right.1.started));
-            oldest.map(|(id, _)| id.clone()).and_then(|id| self.0.remove(&id));
+            oldest.map(|(id, _)| *id).and_then(|id| self.0.remove(&id));
         }
-        self.0.insert(id.into(), call.clone());
+        self.0.insert(sha256(id.as_bytes()), call.clone());
     }
 }
 
@@ -77,6 +75,7 @@ impl Guard {
     }
 
     fn log_task_end(&mut self, turn: &mut Turn<'_>, task: &str, outcome: Option<Json<'static>>) -> bool {
+        let task = &sha256(task.as_bytes());
         let Some((call, mut outcome)) = self.tasks.0.get(task).cloned().zip(outcome) else { return true };
         outcome.set("ended", "task_result");
         let is_logged = self.record_use(turn, &call, outcome);

@@ -188,7 +188,8 @@ impl Signer {
 
     fn drop_unreadable(&mut self, turn: &mut Turn<'_>, start: &[u8], end: &[u8], fault: &Error) {
         turn.notice(fault.code().as_str(), format!("Dropped output of the server: {fault}"));
-        if let Some((id, false)) = salvage_id(start, end) {
+        if let Some(id) = rpc::salvage_response_id(start, end) {
+            let id = id.number_meant(|id| self.is_awaited(id)).unwrap_or(id);
             self.fail(turn, &id, &format!("The server's answer cannot be read [{}]", fault.code().as_str()));
         }
     }
@@ -220,6 +221,7 @@ impl Signer {
             Output::Rewritten { texts, lost_bytes } => {
                 for text in texts {
                     let id = Message::parse(text.as_bytes()).ok().and_then(|message| message.id);
+                    let id = id.map(|id| id.number_meant(|id| self.is_awaited(id)).unwrap_or(id));
                     match lost_bytes.as_ref().filter(|_| id.is_some_and(|id| self.is_listing(&id))) {
                         Some(fault) => self.drop_unreadable(turn, text.as_bytes(), text.as_bytes(), fault),
                         None => turn.as_if_given(&text, |turn| self.take_from_server(turn, text.as_bytes())),
@@ -245,6 +247,11 @@ impl Signer {
             (Some(id), _) => (id, message.result()),
             (None, _) => return,
         };
+        if let Some(number) = id.number_meant(|id| self.is_awaited(id))
+            && let Ok(text) = message.raw.with("id", number.json())
+        {
+            return turn.as_if_given(&text, |turn| self.take_from_server(turn, text.as_bytes()));
+        }
         if self.is_listing(id) {
             let taken =
                 result.ok_or_else(|| Error::new(Code::ServerError, "")).and_then(|result| self.take_page(turn, result));

@@ -13,7 +13,7 @@ use crate::protocol::listing::{Listed, Listing};
 use crate::protocol::rpc::{self, Body, Id, Message};
 use crate::protocol::step::Turn;
 
-/// Shorter than the 15 s that a guard waits for a proof by default, so that the client gets our error before it gives
+/// Shorter than the 60 s that a guard waits for a proof by default, so that the client gets our error before it gives
 /// up.
 const LIST_TIMEOUT_MS: f64 = 10_000.0;
 

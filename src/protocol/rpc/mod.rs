@@ -7,8 +7,8 @@ mod salvage;
 use std::borrow::Cow;
 
 pub(crate) use headers::{HeaderArguments, check_mirrored, derived_headers, stateless_headers};
-pub(crate) use output::{Output, describe_noise, from_first_message, has_mangled_instructions};
-pub(crate) use salvage::salvage_id;
+pub(crate) use output::{Output, describe_noise, has_mangled_instructions};
+pub(crate) use salvage::{salvage_id, salvage_response_id};
 
 use crate::base::hidden::quote;
 use crate::base::json::{Json, MAX_BYTES, Raw, RawObject, check_size, object};
@@ -64,6 +64,11 @@ impl Id {
     pub fn unquoted(&self) -> Option<Self> {
         let digits = self.0.strip_prefix('"')?.strip_suffix('"')?;
         digits.parse::<i64>().is_ok().then(|| Self(digits.to_owned()))
+    }
+
+    /// Some servers answer request 1 with the id "1", and SDK clients accept that. Returns that number, if so.
+    pub fn number_meant(&self, is_awaited: impl Fn(&str) -> bool) -> Option<Self> {
+        self.unquoted().filter(|number| !is_awaited(self.json()) && is_awaited(number.json()))
     }
 
     pub fn is_number(&self) -> bool {

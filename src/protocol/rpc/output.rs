@@ -60,12 +60,6 @@ impl<'a> Output<'a> {
     }
 }
 
-/// The start of some output, without a byte-order mark or the bracket of a batch.
-pub(crate) fn from_first_message(start: &[u8]) -> &[u8] {
-    let start = start.strip_prefix("\u{feff}".as_bytes()).unwrap_or(start).trim_ascii_start();
-    start.strip_prefix(b"[").unwrap_or(start)
-}
-
 fn has(members: &RawObject<'_>, name: &str) -> bool {
     members.iter().any(|(other, _)| same_ignoring_case(other, name))
 }
