@@ -11,6 +11,8 @@ import { longestCallDuring, peakOf, serveIn } from "./served.mjs";
 const HOSTILE = [process.execPath, join(root, "tests/servers/hostile.mjs")];
 const TURNS = [
   "junk lines",
+  "blank lines",
+  "a batch of broken messages",
   "unasked responses",
   "a batch of a million",
   "an object of a million members",

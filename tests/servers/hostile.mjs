@@ -41,6 +41,9 @@ const LISTS = {
 };
 const FLOODS = {
   "junk lines": () => "x\n".repeat(MB),
+  "blank lines": () => "\n".repeat(20 * MB),
+  "a batch of broken messages": () =>
+    `[${many(1000, () => `{"result":[${"0,".repeat(520)}0],"error":{},"jsonrpc":"2.0"}`)}]\n`,
   "unasked responses": () => '{"jsonrpc":"2.0","id":1e9,"result":{}}\n'.repeat(50_000),
   "a batch of a million": () => `[${"{},".repeat(MB)}{}]\n`,
   "an object of a million members": () => `{${many(MB, (index) => `"${index}":0`)}}\n`,
