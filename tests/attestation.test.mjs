@@ -328,3 +328,11 @@ describe("signing", { concurrency: 3, timeout: 200_000 }, () => {
     );
   });
 });
+
+test('a signer takes the id "1" as the answer to request 1, as clients do', { timeout: 60_000 }, async (t) => {
+  const space = await keyed(t, null);
+  const signer = signing([node, join(root, "tests/servers/quirky-stdio.mjs"), "quoted-ids"]);
+  const host = hostOn(space.spawn(node, [PROGRAM, "run", "s", ...TRUST, "--", ...signer]));
+  await host.initialize();
+  assert.notDeepEqual(await host.list(), []);
+});
