@@ -40,6 +40,11 @@ const TURNS = [
 const FLAWS = ["a byte-order mark", "a batch of one", "a quoted id", "bytes that are not UTF-8"].flatMap((turn) =>
   [4, 60].map((megabytes) => ({ turn, megabytes })),
 );
+/** The answer to a stateless client is written out again, with that client's own id. */
+const RELABELLED = TURNS.filter(({ turn }) => turn.includes("60 MB")).map(({ turn }) => ({
+  turn,
+  client: "stateless",
+}));
 
 /** A folder in which all these servers are configured, with the same pin. @param {string[]} names @param {string[]} server */
 function configured(names, [command = "", ...args]) {
@@ -54,9 +59,9 @@ function configured(names, [command = "", ...args]) {
   return { folder, lock };
 }
 
-for (const misdeed of [...TURNS, ...FLAWS]) {
+for (const misdeed of [...TURNS, ...FLAWS, ...RELABELLED]) {
   const served = await serveIn(configured(["honest", "hostile"], HOSTILE).folder);
-  const [honest, hostile] = [await served.session("honest"), await served.session("hostile")];
+  const [honest, hostile] = [await served.session("honest"), await served.session("hostile", "client" in misdeed)];
   const call = () => honest("tools/call", { name: "a" });
   const quiet = await longestCallDuring(call, () => sleep(300));
   const longest = await longestCallDuring(call, async () => {
@@ -65,8 +70,8 @@ for (const misdeed of [...TURNS, ...FLAWS]) {
     await hostile("tools/call", { name: "b" });
   });
   const figures = `${longest.toFixed(0)} ms, ${(longest / quiet).toFixed(0)}× the longest before; ${peakOf(served.child).toFixed(0)} MB`;
-  const name = "megabytes" in misdeed ? `${misdeed.turn}, in ${misdeed.megabytes} MB` : misdeed.turn;
-  report(`${name}: ${figures}`, { met: longest <= 500, target: "500 ms" });
+  const name = Object.entries(misdeed).map(([key, value]) => (key === "turn" ? value : `${key}: ${value}`));
+  report(`${name.join(", ")}: ${figures}`, { met: longest <= 500, target: "500 ms" });
   await served.close();
 }
 

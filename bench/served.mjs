@@ -8,6 +8,11 @@ import { PROGRAM } from "./measure.mjs";
 /** V8 reserves far more addresses than it uses, so the cap is on data. */
 const CAPPED = ["-c", 'ulimit -d 1000000; exec "$@"', "sh", process.execPath];
 
+const STATELESS = {
+  "io.modelcontextprotocol/protocolVersion": "2026-07-28",
+  "io.modelcontextprotocol/clientCapabilities": {},
+};
+
 /** On Linux. @param {import("node:child_process").ChildProcess} child */
 export const peakOf = ({ pid }) =>
   (Number(/VmHWM:\s*(\d+)/.exec(readFileSync(`/proc/${pid}/status`, "utf8"))?.[1]) * 1024) / 1e6;
@@ -24,11 +29,14 @@ export async function serveIn(folder) {
   child.stderr.resume();
 
   /** @param {string} name */
-  async function session(name) {
+  async function session(name, isStateless = false) {
     const headers = { "Content-Type": "application/json" };
     let id = 0;
-    /** Returns the start of the answer. @param {string} method @param {object} [params] */
-    async function ask(method, params) {
+    /** Returns the start of the answer. @param {string} method @param {{ name?: string, [member: string]: unknown }} [given] */
+    async function ask(method, given) {
+      const params = isStateless ? { ...given, _meta: STATELESS } : given;
+      const mirrored = { "MCP-Protocol-Version": "2026-07-28", "Mcp-Method": method, "Mcp-Name": given?.name ?? "" };
+      if (isStateless) Object.assign(headers, mirrored);
       const sent = request(`${origin}/mcp/${name}`, { method: "POST", headers, timeout: 120_000 });
       sent.on("timeout", () => sent.destroy()).end(JSON.stringify({ jsonrpc: "2.0", id: id++, method, params }));
       const [response] = await once(sent, "response");
@@ -37,6 +45,7 @@ export async function serveIn(folder) {
       for await (const chunk of response) if (start.length < 2000) start += chunk.subarray(0, 2000);
       return start;
     }
+    if (isStateless) return ask;
     await ask("initialize", {
       protocolVersion: "2025-11-25",
       capabilities: {},

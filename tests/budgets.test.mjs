@@ -35,7 +35,7 @@ async function servedPair(t, servers = { honest: HOSTILE, hostile: HOSTILE }) {
   const clients = await Promise.all(
     Object.keys(servers).map((name) => connectClient(space, "1.x", `${origin}/mcp/${name}`)),
   );
-  return { space, clients };
+  return { space, origin, clients };
 }
 
 describe("a gateway's budget holds for", { concurrency: 2, timeout: 300_000 }, () => {
@@ -88,6 +88,24 @@ describe("a gateway's budget holds for", { concurrency: 2, timeout: 300_000 }, (
     assert.match((await space.defseal("status")).stdout, /far larger than their pin/);
     await assert.rejects(honest.text("a", { turn: "a result of 30 million values" }), /too_large/);
     await assert.rejects(honest.text("a", { turn: "a result of 30 million escapes" }), /too_large/);
+  });
+
+  test("a long answer to a stateless client of serve, which has that client's own id", async (t) => {
+    const { origin } = await servedPair(t);
+    const _meta = {
+      "io.modelcontextprotocol/protocolVersion": "2026-07-28",
+      "io.modelcontextprotocol/clientCapabilities": {},
+    };
+    const params = { name: "a", arguments: { turn: "a batch of one", megabytes: 2 }, _meta };
+    const mirrored = { "MCP-Protocol-Version": "2026-07-28", "Mcp-Method": "tools/call", "Mcp-Name": "a" };
+    const response = await fetch(`${origin}/mcp/honest`, {
+      method: "POST",
+      headers: { "Content-Type": "application/json", ...mirrored },
+      body: JSON.stringify({ jsonrpc: "2.0", id: "mine", method: "tools/call", params }),
+    });
+    // A slow answer comes as an event.
+    const { id, result } = JSON.parse(/\{.*/.exec(await response.text())[0]);
+    assert.deepEqual([id, result.content[0].text.length], ["mine", 2e6]);
   });
 
   test("a flawed answer in serve, which is mended only while it is small", async (t) => {

@@ -6,10 +6,12 @@ use serde::Serialize;
 use crate::Result;
 use crate::base::hash::sha256_hex;
 use crate::base::json::{Json, Raw};
+use crate::base::text::utf8;
 use crate::protocol::rpc::{
     self, Body, Id, META_CAPABILITIES, META_SUBSCRIPTION, META_VERSION, Message, check_mirrored,
 };
 
+const LONGEST_SUBSCRIPTION_END: usize = 1 << 20;
 const HEADER_MISMATCH: i32 = -32020;
 const INVALID_PARAMS: i32 = -32602;
 
@@ -91,6 +93,13 @@ pub fn relabel(request: &[u8], label: &str) -> Result<String> {
 
 /// A message about a relabelled request, with the client's own id and progress token back in it.
 pub fn restore_labels(message: &[u8], id: &str, progress_token: Option<&str>) -> Result<String> {
+    // The end of a subscription is short. A long response needs only its id replaced, in one reading.
+    if message.len() > LONGEST_SUBSCRIPTION_END {
+        let members = Raw::new(utf8(message)?).members()?;
+        if members.get("method").is_none_or(Raw::is_null) {
+            return Ok(members.with(&[("id", Some(id))]));
+        }
+    }
     let message = Message::parse(message)?;
     let with_subscription = |holder: Raw<'_>| -> Result<String> {
         let members = holder.members()?;

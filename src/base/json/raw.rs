@@ -134,6 +134,10 @@ impl<'a> RawObject<'a> {
             .filter(|(name, _)| self.get(name).is_none())
             .filter_map(|(name, value)| Some((*name, (*value)?)));
         let mut writer = Writer::default();
+        // A buffer that had to grow after a large member would be copied, and take twice the memory.
+        let own = self.iter().map(|(name, value)| name.len() + value.text().len());
+        let new = changes.iter().map(|(name, value)| name.len() + value.map_or(0, str::len));
+        writer.bytes.reserve(own.chain(new).map(|length| length + r#""":,"#.len()).sum::<usize>() + "{}".len());
         writer.object(kept.chain(added), Writer::raw);
         writer.into_text()
     }
