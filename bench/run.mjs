@@ -13,6 +13,7 @@ const BENCHMARKS = [
   "gateway",
   "serve",
   "hostile",
+  "hostile-http",
   "sharing",
   "scale",
   "limits",

@@ -6,13 +6,11 @@ import { join } from "node:path";
 import { describe, test } from "node:test";
 import { diffCatalogs } from "defseal";
 import { connectClient, serving } from "./support/clients.mjs";
-import { data, isAlive, needsData, node, PROGRAM, root, tool, until, workspace } from "./support/harness.mjs";
+import { CAPPED, data, isAlive, needsData, node, PROGRAM, root, tool, until, workspace } from "./support/harness.mjs";
 import { blockedCode, clean, hostOn, poisoned, scene } from "./support/host.mjs";
 import { verifiedRecords } from "./support/logs.mjs";
 
 const HOSTILE = [node, join(root, "tests/servers/hostile.mjs")];
-/** V8 reserves far more addresses than it uses, so the cap is on data. */
-const CAPPED = ["-c", 'ulimit -d 700000; exec "$@"', "sh", node, PROGRAM];
 
 async function turned(t, turn, ...flags) {
   const space = workspace(t);

@@ -6,6 +6,7 @@ import { DefsealError } from "../core/errors.js";
 import { core, reveal } from "../core/instance.js";
 import { errnoOf } from "../store/read.js";
 import { readBody } from "../transport/body.js";
+import { Pace } from "../transport/pace.js";
 import { agentFor, USER_AGENT } from "../transport/proxy.js";
 
 /**
@@ -13,6 +14,8 @@ import { agentFor, USER_AGENT } from "../transport/proxy.js";
  * after 10 s.
  */
 const REQUEST_SECONDS = 8;
+/** A server chooses who answers these requests, so the answers must take turns with other work, as its own do. */
+const pace = new Pace();
 
 /** The server chooses these addresses. Plain HTTP is only for a sign-in that stays on this machine. */
 export function checkAddress(address: URL, server: URL): void {
@@ -39,10 +42,9 @@ export function fetchFor(server: URL): FetchLike {
     };
     try {
       const answer = await new Promise<http.IncomingMessage>((resolve, reject) => {
-        (url.protocol === "https:" ? https : http)
-          .request(url, options, resolve)
-          .on("error", reject)
-          .end(body?.toString());
+        const request = (url.protocol === "https:" ? https : http).request(url, options, resolve).on("error", reject);
+        pace.watch(request);
+        request.end(body?.toString());
       });
       return await responseOf(answer);
     } catch (error) {

@@ -40,9 +40,12 @@ export async function catalogIn(text: Buffer, label: string, warn: SurveyOptions
 /** A saved stream may hold notifications around the one response that lists the tools. */
 async function responseInEventStream(body: Buffer, label: string): Promise<Buffer> {
   const { EventStream } = await import("../transport/event-stream.js");
+  const { Readable } = await import("node:stream");
   const messages: Buffer[] = [];
   // Editors and shells drop the blank line that ends the last event.
-  await new EventStream({ onMessage: (message) => messages.push(message) }).read([body, Buffer.from("\n\n")]);
+  await new EventStream({ onMessage: (message) => messages.push(message) }).read(
+    Readable.from([body, Buffer.from("\n\n")]),
+  );
   const [response, ...others] = messages.length > 1 ? messages.filter(mayListTools) : messages;
   if (response && others.length === 0) return response;
   const count = response ? "more than one list of tools" : "no list of tools";

@@ -1,6 +1,7 @@
 // A guard with a server behind it. `run` has one; `serve` has one for each session.
 import { type DefsealError, summarised } from "../core/errors.js";
 import type { Noticed } from "../core/generated.js";
+import type { Pace } from "../transport/pace.js";
 import type { Connect, HttpAnswer, Upstream } from "../transport/upstream.js";
 import { GuardedConnection, type ToHost } from "./connection.js";
 import type { Ledger } from "./ledger.js";
@@ -24,8 +25,8 @@ export interface HostSide {
   send(message: HostMessage): void;
   /** Set while the host is not keeping up. */
   backlog(): Promise<unknown> | undefined;
-  /** Does the work on a message of the server, if that is timed. */
-  charge?(work: () => void): void;
+  /** Set if the server must take turns with others. */
+  pace?: Pace;
   drift(drift: Noticed): void;
   /** The server is gone, and every request has had its answer. */
   closed(error: DefsealError): void;
@@ -49,8 +50,10 @@ export class Relay {
       this.guard.close(forModel(error));
       host.closed(error);
     };
-    const { charge = (work) => work() } = host;
+    const { pace } = host;
+    const charge = (work: () => void): void => (pace ? pace.charge(work) : work());
     this.upstream = connect({
+      pace,
       message: (bytes, stream, http) => charge(() => this.guard.message("server", bytes, { bytes, stream, http })),
       tooLarge: (start, end) => this.guard.tooLarge("server", start, end),
       isAwaited: (requestId) => this.guard.isAwaited(requestId),

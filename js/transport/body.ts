@@ -3,7 +3,7 @@ import { pipeline, type Readable, type Transform } from "node:stream";
 import { createBrotliDecompress, createUnzip } from "node:zlib";
 import { summarised } from "../core/errors.js";
 import { MAX_BYTES } from "../core/input.js";
-import { LineSplitter, messageTooLarge, whenFree } from "./lines.js";
+import { messageTooLarge } from "./lines.js";
 import { Parts } from "./parts.js";
 
 const DECODERS = new Map<string, () => Transform>([
@@ -12,10 +12,6 @@ const DECODERS = new Map<string, () => Transform>([
   ["deflate", createUnzip],
   ["br", createBrotliDecompress],
 ]);
-const BYTE_ORDER_MARK = Buffer.from("\ufeff");
-const WHITE_SPACE = Buffer.from(" \t\r\n");
-/** A longer first line is not parsed to see whether it is a whole message. What comes before an answer is short. */
-const LONGEST_FIRST_LINE = 65_536;
 const LONGEST_BODY = 2 ** 20;
 /** How long, and how many, responses that nobody needs may stay open. */
 const DISCARD_MS = 5000;
@@ -76,67 +72,6 @@ export function discard(response: IncomingMessage): IncomingMessage {
   return response.resume();
 }
 
-/**
- * Reads a response of the type `application/json`. That is usually one message, which may span lines. But if its first
- * line is a whole message, each line is passed on as it arrives: some servers stream a subscription that way.
- */
-export async function readJsonMessages(
-  response: IncomingMessage,
-  onMessage: (bytes: Buffer) => void,
-  backlog: () => Promise<unknown> | undefined,
-): Promise<void> {
-  const deliver = (bytes: Buffer): void => onMessage(withoutMark(bytes));
-  const pushAll = async (splitter: LineSplitter, chunk: Buffer): Promise<void> => {
-    let waiting: Promise<unknown> | undefined;
-    for (let rest: Buffer | undefined = chunk; rest; await waiting)
-      rest = splitter.push(rest, () => (waiting = backlog()));
-  };
-  const chunks: Buffer[] = [];
-  let length = 0;
-  let lines: LineSplitter | undefined;
-  let hasFirstLine = false;
-  for await (const chunk of contentOf(response) as AsyncIterable<Buffer>) {
-    if (lines) {
-      await pushAll(lines, chunk);
-      continue;
-    }
-    await backlog();
-    // A server may send blank lines first, to keep the connection open.
-    const part = length === 0 ? withoutLeadingSpace(chunk) : chunk;
-    if (part.length === 0) continue;
-    chunks.push(part);
-    length += part.length;
-    if (length > MAX_BYTES) throw messageTooLarge();
-    if (hasFirstLine || !part.includes("\n")) continue;
-    hasFirstLine = true;
-    if (!startsWithWholeLine(Buffer.concat(chunks, Math.min(length, LONGEST_FIRST_LINE)))) continue;
-    lines = new LineSplitter({ line: deliver, overflow: refuseOverflow });
-    await pushAll(lines, Buffer.concat(chunks.splice(0)));
-  }
-  if (lines) lines.end();
-  else if (length > 0) await whenFree(backlog, () => deliver(Buffer.concat(chunks)));
-}
-
-function refuseOverflow(): never {
+export function refuseOverflow(): never {
   throw messageTooLarge();
-}
-
-function withoutLeadingSpace(bytes: Buffer): Buffer {
-  const start = bytes.findIndex((byte) => !WHITE_SPACE.includes(byte));
-  return bytes.subarray(start < 0 ? bytes.length : start);
-}
-
-function withoutMark(bytes: Buffer): Buffer {
-  return bytes.subarray(0, BYTE_ORDER_MARK.length).equals(BYTE_ORDER_MARK)
-    ? bytes.subarray(BYTE_ORDER_MARK.length)
-    : bytes;
-}
-
-function startsWithWholeLine(start: Buffer): boolean {
-  try {
-    JSON.parse(withoutMark(start.subarray(0, Math.max(start.indexOf("\n"), 0))).toString());
-    return true;
-  } catch {
-    return false;
-  }
 }

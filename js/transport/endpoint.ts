@@ -8,6 +8,7 @@ import { reveal } from "../core/instance.js";
 import { rememberSecret } from "../core/secrets.js";
 import { errnoOf } from "../store/read.js";
 import { discard } from "./body.js";
+import type { Pace } from "./pace.js";
 import { agentFor, proxyFor, USER_AGENT } from "./proxy.js";
 import type { HttpServer } from "./upstream.js";
 
@@ -43,9 +44,11 @@ export class Endpoint {
   /** What messages call the server. They name the origin alone: some services put a key in the path. */
   readonly #label: string;
   readonly #isProxied: boolean;
+  readonly #pace: Pace | undefined;
   readonly #sendSignedIn: HttpServer["sendSignedIn"];
 
-  constructor(server: HttpServer) {
+  constructor(server: HttpServer, pace?: Pace) {
+    this.#pace = pace;
     const { headers, authorization } = server;
     this.#url = urlOf(server);
     this.#name = server.name;
@@ -109,6 +112,7 @@ export class Endpoint {
       signal.throwIfAborted();
       const options = { method, agent: this.#agent, headers: { ...this.#headers, ...headers } };
       const request = this.#protocol.request(url, options, resolve).on("error", reject);
+      this.#pace?.watch(request);
       // Node's own `signal` option raises an uncaught error if it fires just as the socket goes back to the pool.
       const abort = (): void => void request.destroy();
       signal.addEventListener("abort", abort);

@@ -2,9 +2,11 @@
 import { setMaxListeners } from "node:events";
 import { summarised } from "../core/errors.js";
 import { Endpoint } from "./endpoint.js";
+import { Inflow } from "./inflow.js";
 import { Retries } from "./retry.js";
 import { SseWire } from "./sse.js";
 import { StreamableWire } from "./streamable.js";
+import type { Unfinished } from "./unfinished.js";
 import type { HttpAnswer, HttpServer, Outgoing, Upstream, UpstreamEvents } from "./upstream.js";
 import type { Outcome } from "./wire.js";
 
@@ -29,11 +31,12 @@ export class HttpUpstream implements Upstream {
   #backlog: Promise<void> | undefined;
 
   /** `listens` opens the stream on which a server of the handshake era sends what belongs to no request. */
-  constructor(server: HttpServer, events: UpstreamEvents, listens: boolean) {
-    this.#endpoint = new Endpoint(server);
+  constructor(server: HttpServer, events: UpstreamEvents, listens: boolean, unfinished: Unfinished) {
+    const inflow = new Inflow(events, unfinished);
+    this.#endpoint = new Endpoint(server, events.pace);
     this.#events = events;
-    this.#streamable = new StreamableWire(this.#endpoint, events, listens);
-    this.#older = new SseWire(this.#endpoint, events);
+    this.#streamable = new StreamableWire(this.#endpoint, events, inflow, listens);
+    this.#older = new SseWire(this.#endpoint, events, inflow);
     setMaxListeners(0, this.#closing.signal);
   }
 

@@ -76,6 +76,11 @@ export class LineSplitter {
     this.#events = events;
   }
 
+  /** The bytes of the line that has not ended yet. */
+  get unfinished(): number {
+    return this.#line.length;
+  }
+
   /** Stops before a line if `mustWait` says so, and returns the bytes that it has not taken. */
   push(chunk: Buffer, mustWait?: () => unknown): Buffer | undefined {
     let start = this.#line.length === 0 ? pastBlankLines(chunk, 0) : 0;

@@ -4,6 +4,7 @@ import { summarised } from "../core/errors.js";
 import { contentOf, discard, isEventStream, isOk } from "./body.js";
 import type { Endpoint } from "./endpoint.js";
 import { EventStream } from "./event-stream.js";
+import type { Inflow } from "./inflow.js";
 import type { Outgoing, UpstreamEvents } from "./upstream.js";
 import { type Outcome, type Refusal, StreamedAnswers, type Wire } from "./wire.js";
 
@@ -19,11 +20,13 @@ interface Session {
 export class SseWire implements Wire {
   readonly #endpoint: Endpoint;
   readonly #events: UpstreamEvents;
+  readonly #inflow: Inflow;
   #session: Session | undefined;
 
-  constructor(endpoint: Endpoint, events: UpstreamEvents) {
+  constructor(endpoint: Endpoint, events: UpstreamEvents, inflow: Inflow) {
     this.#endpoint = endpoint;
     this.#events = events;
+    this.#inflow = inflow;
   }
 
   /** Whether the server has ever shown that it speaks this transport. */
@@ -60,11 +63,13 @@ export class SseWire implements Wire {
     const stop = (): void => void response.destroy();
     const timer = setTimeout(stop, GREETING_MS);
     const address = await new Promise<string | undefined>((onEndpoint) => {
-      const stream = new EventStream({
-        onMessage: (bytes) => this.#events.message(bytes, null),
-        onEndpoint,
-        backlog: () => this.#events.backlog?.(),
-      });
+      const stream = new EventStream(
+        {
+          onMessage: (bytes) => this.#events.message(bytes, null),
+          onEndpoint,
+        },
+        this.#inflow,
+      );
       const onEnd = (): void => {
         onEndpoint(undefined);
         answers.end();

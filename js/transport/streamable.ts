@@ -1,9 +1,11 @@
 // The client side of Streamable HTTP, in both protocol eras.
 import type { IncomingMessage } from "node:http";
 import { setTimeout as sleep } from "node:timers/promises";
-import { contentOf, discard, isEventStream, isOk, mediaTypeOf, readBody, readJsonMessages } from "./body.js";
+import { contentOf, discard, isEventStream, isOk, mediaTypeOf, readBody } from "./body.js";
 import type { Endpoint } from "./endpoint.js";
 import { EventStream } from "./event-stream.js";
+import type { Inflow } from "./inflow.js";
+import { readJsonMessages } from "./json-messages.js";
 import type { Outgoing, UpstreamEvents } from "./upstream.js";
 import { type Outcome, StreamedAnswers, type Wire } from "./wire.js";
 
@@ -30,12 +32,14 @@ class Session {
 export class StreamableWire implements Wire {
   readonly #endpoint: Endpoint;
   readonly #events: UpstreamEvents;
+  readonly #inflow: Inflow;
   readonly #listens: boolean;
   #session = new Session();
 
-  constructor(endpoint: Endpoint, events: UpstreamEvents, listens: boolean) {
+  constructor(endpoint: Endpoint, events: UpstreamEvents, inflow: Inflow, listens: boolean) {
     this.#endpoint = endpoint;
     this.#events = events;
+    this.#inflow = inflow;
     this.#listens = listens;
   }
 
@@ -83,7 +87,7 @@ export class StreamableWire implements Wire {
       isEventStream(response) && (await this.#followStream(response, requestId, message, session, signal));
     if (mediaTypeOf(response) === "application/json") {
       const onMessage = (bytes: Buffer): void => this.#events.message(bytes, requestId);
-      await readJsonMessages(response, onMessage, () => this.#events.backlog?.());
+      await readJsonMessages(response, onMessage, this.#inflow);
     }
     return this.#events.isAwaited(requestId) ? { response: discard(response), isOlder } : "delivered";
   }
@@ -111,23 +115,25 @@ export class StreamableWire implements Wire {
     let isOlder = false;
     let linger: NodeJS.Timeout | undefined;
     const isDone = (): boolean => isOlder || !this.#events.isAwaited(requestId);
-    const stream = new EventStream({
-      onMessage: (bytes) => {
-        this.#events.message(bytes, requestId);
-        // Some servers never end a stream. Each request would then hold a connection for good.
-        if (linger || !isDone()) return;
-        linger = setTimeout(
-          () => first.complete || first.destroy(),
-          mayRepeat ? OWN_LINGER_MS : HOSTS_LINGER_MS,
-        ).unref();
-        first.once("close", () => clearTimeout(linger));
+    const stream = new EventStream(
+      {
+        onMessage: (bytes) => {
+          this.#events.message(bytes, requestId);
+          // Some servers never end a stream. Each request would then hold a connection for good.
+          if (linger || !isDone()) return;
+          linger = setTimeout(
+            () => first.complete || first.destroy(),
+            mayRepeat ? OWN_LINGER_MS : HOSTS_LINGER_MS,
+          ).unref();
+          first.once("close", () => clearTimeout(linger));
+        },
+        onEndpoint: () => {
+          isOlder = true;
+          first.destroy();
+        },
       },
-      onEndpoint: () => {
-        isOlder = true;
-        first.destroy();
-      },
-      backlog: () => this.#events.backlog?.(),
-    });
+      this.#inflow,
+    );
     let response = first;
     for (let idle = 0; idle < MAX_IDLE_RESUMPTIONS; ) {
       const before = stream.lastEventId;
@@ -156,10 +162,12 @@ export class StreamableWire implements Wire {
 
   async #listen(session: Session): Promise<void> {
     const { signal } = session.ending;
-    const stream = new EventStream({
-      onMessage: (bytes) => this.#events.message(bytes, null),
-      backlog: () => this.#events.backlog?.(),
-    });
+    const stream = new EventStream(
+      {
+        onMessage: (bytes) => this.#events.message(bytes, null),
+      },
+      this.#inflow,
+    );
     for (let failures = 0; ; ) {
       try {
         const response = await this.#get(stream, session, signal);

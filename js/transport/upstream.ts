@@ -2,6 +2,7 @@
 import type { IncomingMessage } from "node:http";
 import type { DefsealError } from "../core/errors.js";
 import type { ServerProcess } from "./child.js";
+import type { Pace } from "./pace.js";
 
 export interface StdioServer {
   type: "stdio";
@@ -58,6 +59,8 @@ export interface UpstreamEvents {
   isAwaited(requestId: string): boolean;
   /** Returns a promise while the receiver cannot take more messages. It resolves when the receiver can. */
   backlog?(): Promise<unknown> | undefined;
+  /** Set if the server must take turns with others. */
+  readonly pace?: Pace | undefined;
   /** One HTTP exchange failed; the connection may still be used. */
   failed(requestId: string | null, error: DefsealError, http?: HttpAnswer): void;
   /** The server did not take this message, because it has ended the session. Without this, that is `closed`. */

@@ -12,6 +12,8 @@ import { fileURLToPath } from "node:url";
 export const root = fileURLToPath(new URL("../..", import.meta.url));
 export const PROGRAM = join(root, "dist/bin.js");
 export const node = process.execPath;
+/** Arguments for `sh` that start the program with 700 MB. V8 reserves far more addresses than it uses, so the cap is on data. */
+export const CAPPED = ["-c", 'ulimit -d 700000; exec "$@"', "sh", node, PROGRAM];
 export const EVERYTHING = join(root, "node_modules/@modelcontextprotocol/server-everything/dist/index.js");
 export const FILESYSTEM = join(root, "node_modules/@modelcontextprotocol/server-filesystem/dist/index.js");
 export const STATELESS = join(root, "tests/servers/stateless.mjs");

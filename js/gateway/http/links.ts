@@ -1,8 +1,8 @@
 import type { Caller, Noticed } from "../../core/generated.js";
+import { Pace } from "../../transport/pace.js";
 import type { Connect } from "../../transport/upstream.js";
 import type { Ledger } from "../ledger.js";
 import type { Machine } from "../machines.js";
-import { Pace } from "../pace.js";
 import { Relay } from "../relay.js";
 import type { OpenLink } from "./mount.js";
 
@@ -23,7 +23,7 @@ export function linksTo(
       {
         send: (message) => host.send(message),
         backlog: () => pace.backlog ?? host.backlog(),
-        charge: (work) => pace.charge(work),
+        pace,
         headersFor: (requestId) => host.headersFor?.(requestId),
         abandon: (requestId) => host.abandon?.(requestId),
         closed: (error) => {

@@ -4,6 +4,7 @@
 import type { IncomingMessage, ServerResponse } from "node:http";
 import { isTable } from "../../config/host-entries.js";
 import { contentOf, isOk, readBody } from "../../transport/body.js";
+import { Pace } from "../../transport/pace.js";
 import type { HttpServer } from "../../transport/upstream.js";
 import { refuse } from "./refuse.js";
 
@@ -14,6 +15,7 @@ const FETCH_MS = 8000;
 export class ResourceMetadata {
   readonly #server: HttpServer;
   readonly #path: string;
+  readonly #pace = new Pace();
   /** Where the server's latest challenge said that its metadata is. */
   #named: string | undefined;
 
@@ -43,7 +45,7 @@ export class ResourceMetadata {
   async #fetch(): Promise<object | undefined> {
     const { Endpoint } = await import("../../transport/endpoint.js");
     const dialled = new URL(this.#server.url);
-    const endpoint = new Endpoint({ type: "http", url: dialled.origin, headers: {} });
+    const endpoint = new Endpoint({ type: "http", url: dialled.origin, headers: {} }, this.#pace);
     const signal = AbortSignal.timeout(FETCH_MS);
     try {
       for (const address of [this.#named, WELL_KNOWN + dialled.pathname.replace(/\/$/, ""), WELL_KNOWN]) {

@@ -1,4 +1,6 @@
 // `serve` has one thread. This makes a server that keeps it busy wait, so that the others have their turn.
+import type { ClientRequest } from "node:http";
+import { PacedSockets } from "./paced-sockets.js";
 
 /** How long one server's messages may hold the thread before other work is looked for. */
 const SLICE_MS = 10;
@@ -6,6 +8,7 @@ const SLICE_MS = 10;
 const LONG_MS = 50;
 
 export class Pace {
+  readonly #sockets = new PacedSockets();
   #spent = 0;
   #resting: Promise<void> | undefined;
 
@@ -18,7 +21,19 @@ export class Pace {
   charge(work: () => void): void {
     const start = performance.now();
     work();
-    this.#spent += performance.now() - start;
+    this.#spend(performance.now() - start);
+  }
+
+  /** Counts Node's own work on the response to a request. */
+  watch(request: ClientRequest): void {
+    this.#sockets.watch(request, (milliseconds) => {
+      this.#spend(milliseconds);
+      return this.#resting;
+    });
+  }
+
+  #spend(milliseconds: number): void {
+    this.#spent += milliseconds;
     if (this.#spent < SLICE_MS || this.#resting) return;
     this.#resting = new Promise((resolve) => {
       const wake = (): void => {

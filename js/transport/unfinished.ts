@@ -1,0 +1,32 @@
+import type { Readable } from "node:stream";
+import { summarised } from "../core/errors.js";
+
+const MAX_UNFINISHED = 256 * 2 ** 20;
+
+/**
+ * The messages that one HTTP server has begun and not finished, over all its connections. Each has its own limit, but a
+ * server may have thousands of responses open.
+ */
+export class Unfinished {
+  readonly #sizes = new Map<Readable, number>();
+  #total = 0;
+
+  /** Notes how much of `content` is held now. Past the budget, the reading of the largest message fails. */
+  hold(content: Readable, bytes: number): void {
+    this.release(content);
+    this.#sizes.set(content, bytes);
+    this.#total += bytes;
+    if (this.#total <= MAX_UNFINISHED) return;
+    const [largest] = [...this.#sizes].reduce((one, other) => (other[1] > one[1] ? other : one));
+    this.release(largest);
+    const problem = "The server's unfinished messages take more than 256 MiB";
+    const error = summarised("too_large", problem, ". Make fewer large requests at once.");
+    if (largest === content) throw error;
+    largest.destroy(error);
+  }
+
+  release(content: Readable): void {
+    this.#total -= this.#sizes.get(content) ?? 0;
+    this.#sizes.delete(content);
+  }
+}
