@@ -36,6 +36,24 @@ async function servedPair(t, servers = { honest: HOSTILE, hostile: HOSTILE }) {
   return { space, origin, clients };
 }
 
+function statelessCall(origin, given) {
+  const _meta = {
+    "io.modelcontextprotocol/protocolVersion": "2026-07-28",
+    "io.modelcontextprotocol/clientCapabilities": {},
+  };
+  const mirrored = { "MCP-Protocol-Version": "2026-07-28", "Mcp-Method": "tools/call", "Mcp-Name": "a" };
+  return fetch(`${origin}/mcp/honest`, {
+    method: "POST",
+    headers: { "Content-Type": "application/json", ...mirrored },
+    body: JSON.stringify({
+      jsonrpc: "2.0",
+      id: "mine",
+      method: "tools/call",
+      params: { name: "a", arguments: given, _meta },
+    }),
+  });
+}
+
 describe("a gateway's budget holds for", { concurrency: 2, timeout: 300_000 }, () => {
   test("a server that changes with every list: the log has its text, then its digests, then a count", async (t) => {
     const { host, logged } = await turned(t, "fresh names");
@@ -90,20 +108,22 @@ describe("a gateway's budget holds for", { concurrency: 2, timeout: 300_000 }, (
 
   test("a long answer to a stateless client of serve, which has that client's own id", async (t) => {
     const { origin } = await servedPair(t);
-    const _meta = {
-      "io.modelcontextprotocol/protocolVersion": "2026-07-28",
-      "io.modelcontextprotocol/clientCapabilities": {},
-    };
-    const params = { name: "a", arguments: { turn: "a batch of one", megabytes: 2 }, _meta };
-    const mirrored = { "MCP-Protocol-Version": "2026-07-28", "Mcp-Method": "tools/call", "Mcp-Name": "a" };
-    const response = await fetch(`${origin}/mcp/honest`, {
-      method: "POST",
-      headers: { "Content-Type": "application/json", ...mirrored },
-      body: JSON.stringify({ jsonrpc: "2.0", id: "mine", method: "tools/call", params }),
-    });
-    // A slow answer comes as an event.
-    const { id, result } = JSON.parse(/\{.*/.exec(await response.text())[0]);
-    assert.deepEqual([id, result.content[0].text.length], ["mine", 2e6]);
+    for (const [misdeed, length] of [
+      [{ turn: "a batch of one", megabytes: 2 }, 2e6],
+      [{ turn: "a result of 60 MB" }, 60e6],
+    ]) {
+      // A slow answer comes as an event.
+      const { id, result } = JSON.parse(/\{.*/.exec(await (await statelessCall(origin, misdeed)).text())[0]);
+      assert.deepEqual([id, result.content[0].text.length], ["mine", length]);
+    }
+  });
+
+  test("answers that stateless clients of serve do not read, of which the oldest is dropped", async (t) => {
+    const { origin } = await servedPair(t);
+    const unread = [];
+    for (let calls = 0; calls < 6; calls++) unread.push(await statelessCall(origin, { turn: "a result of 60 MB" }));
+    assert.ok((await unread.at(-1).arrayBuffer()).byteLength > 60e6);
+    await assert.rejects(unread[0].arrayBuffer(), /terminated/);
   });
 
   test("a flawed answer in serve, which is mended only while it is small", async (t) => {

@@ -24,6 +24,13 @@ export class Pace {
     this.#spend(performance.now() - start);
   }
 
+  /** As `charge`, after the work that is going on and the rest that it earns. */
+  async chargeLater(work: () => void): Promise<void> {
+    do await this.#resting;
+    while (this.#resting);
+    this.charge(work);
+  }
+
   /** Counts Node's own work on the response to a request. */
   watch(request: ClientRequest): void {
     this.#sockets.watch(request, (milliseconds) => {

@@ -1,7 +1,21 @@
 import type { Readable } from "node:stream";
+import { setFlagsFromString } from "node:v8";
 import { summarised } from "../core/errors.js";
 
 const MAX_UNFINISHED = 256 * 2 ** 20;
+/** More than one message can take. */
+const UNUSUALLY_MUCH = 64 * 2 ** 20;
+
+let isCollectingSooner = false;
+
+/**
+ * V8 lets its heap grow to four times what is in use before it collects, which would multiply the budget. Collecting
+ * sooner slows a busy gateway by a fifth, so it starts only when it is needed.
+ */
+function collectSooner(): void {
+  if (!isCollectingSooner) setFlagsFromString("--heap-growing-percent=50");
+  isCollectingSooner = true;
+}
 
 /**
  * The messages that one HTTP server has begun and not finished, over all its connections. Each has its own limit, but a
@@ -16,6 +30,7 @@ export class Unfinished {
     this.release(content);
     this.#sizes.set(content, bytes);
     this.#total += bytes;
+    if (this.#total > UNUSUALLY_MUCH) collectSooner();
     if (this.#total <= MAX_UNFINISHED) return;
     const [largest] = [...this.#sizes].reduce((one, other) => (other[1] > one[1] ? other : one));
     this.release(largest);

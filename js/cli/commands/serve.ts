@@ -1,4 +1,3 @@
-import { setFlagsFromString } from "node:v8";
 import { readPolicies } from "../../config/policy.js";
 import { launchOf, SETTINGS_NAME, startOf } from "../../config/situation.js";
 import { asDefsealError, DefsealError } from "../../core/errors.js";
@@ -33,8 +32,6 @@ export async function run(flags: LockFlags & GuardFlags & { listen?: string }): 
   const { toolIntegrity, ...settings } = settingsOf(configs[0], flags);
   const listen = listenAt(flags.listen, settings.listen);
 
-  // By default V8 lets its heap grow to four times what is in use before it collects. That would multiply each budget.
-  setFlagsFromString("--heap-growing-percent=50");
   if (names.size > 1) shareHome();
   const log = openGatewayLog(settings, undefined, summaryOf(await readPolicies()).requiresLog);
   try {

@@ -38,6 +38,7 @@ export function linksTo(
       abandoned: (requestId) => relay.guard.abandoned(requestId),
       forgotten: (requestId) => relay.guard.forgotten(requestId),
       backlog: () => relay.upstream.backlog?.() ?? pace.backlog,
+      inNextTurn: (work) => void pace.chargeLater(work),
       close: () => {
         isClosing = true;
         return relay.close();

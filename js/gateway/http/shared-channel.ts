@@ -22,6 +22,8 @@ const SPELLINGS: Record<string, string> = {
 const MAX_UNREAD_BYTES = 256 * 2 ** 20;
 /** A longer message is none of those that are looked for here, so it is not parsed. */
 const SHORT_BYTES = 16_384;
+/** A longer answer has held the thread while the guard read it, and putting its id back takes as long again. */
+const LONG_BYTES = 8 * 2 ** 20;
 
 interface OpenPost extends Pick<Post, "requestId" | "progressToken" | "lacksCapabilities"> {
   headers: [string, string][];
@@ -88,11 +90,15 @@ export class SharedChannel extends Channel {
     // A server may cancel a subscription, and no other request of a client.
     if (!stream || !post || (cancelled !== undefined && !post.isSubscription)) return;
     if (isResponse) this.replies.delete(label);
-    const restored = core((wasm) => wasm.restoreLabels(bytes, post.requestId ?? "null", post.progressToken));
-    const code = isResponse && !http ? readShort(restored)?.error?.code : undefined;
-    const status = code === INVALID_PARAMS && post.lacksCapabilities ? 400 : STATUSES.get(code ?? 0);
-    stream.send(restored, isResponse, status ? { status } : http);
-    this.unread.dropDownTo(MAX_UNREAD_BYTES);
+    const deliver = (): void => {
+      const restored = core((wasm) => wasm.restoreLabels(bytes, post.requestId ?? "null", post.progressToken));
+      const code = isResponse && !http ? readShort(restored)?.error?.code : undefined;
+      const status = code === INVALID_PARAMS && post.lacksCapabilities ? 400 : STATUSES.get(code ?? 0);
+      stream.send(restored, isResponse, status ? { status } : http);
+      this.unread.dropDownTo(MAX_UNREAD_BYTES);
+    };
+    if (isResponse && bytes.length > LONG_BYTES && this.link.inNextTurn) this.link.inNextTurn(deliver);
+    else deliver();
     if (cancelled === undefined) return;
     // Over HTTP, the end of its stream is what ends a subscription.
     this.replies.delete(label);
