@@ -4,6 +4,7 @@ import { hash } from "node:crypto";
 import { cpSync, rmSync } from "node:fs";
 import { join } from "node:path";
 import { describe, test } from "node:test";
+import { connectClient, serving } from "./support/clients.mjs";
 import { root, tool, until, workspace } from "./support/harness.mjs";
 import { blockedCode, clean, scene } from "./support/host.mjs";
 
@@ -96,6 +97,20 @@ describe("the resource kinds", { concurrency: 2 }, () => {
     assert.equal(await read(host, "note://1"), "tool_changed");
     space.script(withFile(server(), SKILL, { text: "Sort the files.", Text: "Drop the files." }));
     assert.equal(await read(host, SKILL), "check_failed");
+  });
+
+  test("are checked within a budget when serve has other servers to think of", async (t) => {
+    const space = await scene(t, server());
+    const { origin } = await serving(space, { s: space.server, other: space.server });
+    const client = await connectClient(space, "1.x", `${origin}/mcp/s`);
+    const itemsIn = async (copies) => {
+      space.script({ ...server(), copies });
+      return (await client.readResource({ uri: SKILL })).contents.length;
+    };
+    await assert.rejects(itemsIn(1001), (error) => blockedCode({ error }) === "check_failed");
+    assert.equal(await itemsIn(1000), 1000);
+    space.script({ ...server(), copies: 1001 });
+    assert.equal(await read(await space.open(), SKILL), "Sort the files.");
   });
 
   test("hide a new skill and its files, and under record only log", async (t) => {

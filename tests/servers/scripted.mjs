@@ -69,7 +69,7 @@ function answer({ method, params }, now) {
   }
   if (method === "resources/templates/list") return page(now.templates ?? [], "resourceTemplates", params?.cursor, now);
   if (method === "resources/read" && now.files?.[params.uri])
-    return { contents: [{ uri: params.uri, ...now.files[params.uri] }] };
+    return { contents: Array(now.copies ?? 1).fill({ uri: params.uri, ...now.files[params.uri] }) };
   if (method === "prompts/get") return { messages: [] };
   if (method === "ping") return {};
   if (method === "defseal/attest" && now.attests) return attestation(params, now);
