@@ -1,7 +1,7 @@
 //! A budget for the work on one server's definitions. Limits on size are not enough, since a small text can have very
 //! many values, lie very deep, or refer to itself so often that it becomes a large one.
 //!
-//! Work is counted in steps, before it is done. A step is about what it costs to read one byte.
+//! Work is counted in steps, before it is done if it can be foreseen. A step is about what it costs to read one byte.
 
 use super::digest::expanded_size;
 use crate::base::json::Json;
@@ -15,6 +15,8 @@ const STEPS_PER_TEXT: usize = 64;
 const STEPS_PER_ASCII_BYTE: usize = 8;
 const STEPS_PER_OTHER_BYTE: usize = 40;
 const STEPS_PER_CHANGE: usize = 512;
+/// Each difference gets a pointer and a message.
+pub(crate) const STEPS_PER_DETAIL: usize = 128;
 /// A comparison reads a value again at each level above it. That is much quicker than the first reading.
 const LEVELS_PER_READING: usize = 4;
 

@@ -3,7 +3,7 @@
 use super::details::MAX_IN_COMPARISON;
 use super::{Change, Risk, Severity, Stops};
 use crate::base::json::Json;
-use crate::definitions::budget::{Budget, steps_to_compare};
+use crate::definitions::budget::{Budget, STEPS_PER_DETAIL, steps_to_compare};
 use crate::definitions::scan::{ScanRule, Scanner, sorted};
 
 /// One comparison of a server's definitions with older ones.
@@ -37,6 +37,11 @@ impl Comparison {
         self.budget.spend(|| steps_to_compare(old, new))
     }
 
+    /// Whether the budget covered the details that a comparison has just found. Only then is their number known.
+    pub(super) fn afforded_details(&mut self, count: usize) -> bool {
+        self.budget.spend(|| count.saturating_mul(STEPS_PER_DETAIL))
+    }
+
     /// Adds what a scan finds in the new form and not in the old one. `None` if the budget does not cover that.
     pub(super) fn scanned(&mut self, mut change: Change, old: Option<&Json<'_>>, new: &Json<'_>) -> Option<Change> {
         let scanner = self.scanner.get_or_insert_with(|| Scanner::among(self.tools.iter().map(String::as_str)));
@@ -57,5 +62,32 @@ impl Comparison {
         }
         change.findings = sorted(None, findings);
         Some(change)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use std::borrow::Cow;
+
+    use super::*;
+    use crate::definitions::diff::{Rule, smallest_change};
+    use crate::definitions::snapshot::{Definition, Kind};
+
+    fn tool_with(parameters: usize) -> Definition {
+        let properties: Vec<String> = (0..parameters).map(|index| format!(r#""p{index}":{{}}"#)).collect();
+        let text = format!(r#"{{"name":"a","inputSchema":{{"properties":{{{}}}}}}}"#, properties.join(","));
+        Definition::new(Kind::Tool, Json::parse(text.as_bytes()).unwrap()).unwrap()
+    }
+
+    #[test]
+    fn each_difference_counts_against_the_budget() {
+        let (old, new) = (tool_with(1000), tool_with(0));
+        let first_rule_with_room_for = |details: usize| {
+            let budget = Budget::NONE.and(steps_to_compare(Some(&old.json), &new.json)).and(details * STEPS_PER_DETAIL);
+            let comparison = &mut Comparison::among([]).within(budget);
+            smallest_change(Kind::Tool, "a", [(&old, Cow::Borrowed(&new))], comparison).unwrap().details[0].rule
+        };
+        assert_eq!(first_rule_with_room_for(900), Rule::TooCostly);
+        assert_eq!(first_rule_with_room_for(1100), Rule::ParameterRemoved);
     }
 }

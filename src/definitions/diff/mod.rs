@@ -187,6 +187,9 @@ pub(crate) fn smallest_change<'d>(
     let compared = pairs.into_iter().map(|(old, new)| (definition::compare(kind, &old.json, &new.json), old, new));
     let (definition::Compared { details, stops }, old, new) =
         compared.min_by_key(|(compared, ..)| (compared.details.worst, compared.details.len()))?;
+    if !comparison.afforded_details(details.len()) {
+        return Some(too_costly(kind, name, Some(old)));
+    }
     let details = details.listed(Some(&old.json), &new.json, &mut comparison.room);
     let change = Change { stops, ..Change::new(kind, name, Some(old), Some(&new), details) };
     comparison.scanned(change, Some(&old.json), &new.json).or_else(|| Some(too_costly(kind, name, Some(old))))
