@@ -14,7 +14,7 @@ import { agentFor, USER_AGENT } from "../transport/proxy.js";
  * after 10 s.
  */
 const REQUEST_SECONDS = 8;
-/** A server chooses who answers these requests, so the answers must take turns with other work, as its own do. */
+/** The MCP server chooses these addresses, so it could use their answers to stall the gateway. They are paced too. */
 const pace = new Pace();
 
 /** The server chooses these addresses. Plain HTTP is only for a sign-in that stays on this machine. */

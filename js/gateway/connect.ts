@@ -1,11 +1,11 @@
-import { Unfinished } from "../transport/unfinished.js";
 import type { Connect, Server } from "../transport/upstream.js";
 
 /** For a gateway, a child's stderr is our own, and an HTTP server's standing stream is opened. */
 export async function connector(server: Server, forGateway: boolean, name?: string): Promise<Connect> {
   if (server.type === "http") {
-    const [{ HttpUpstream }, { sendSignedIn }] = [
+    const [{ HttpUpstream }, { Unfinished }, { sendSignedIn }] = [
       await import("../transport/http.js"),
+      await import("../transport/unfinished.js"),
       await import("../auth/signed-in.js"),
     ];
     const unfinished = new Unfinished();

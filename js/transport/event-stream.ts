@@ -41,7 +41,8 @@ export class EventStream {
 
   async #readEvents(content: Readable, hold: (bytes: number) => void, isDone?: () => boolean): Promise<void> {
     const due: Buffer[] = [];
-    // Since the last event. Comments count too: the parser keeps a whole piece in memory for one line of data in it.
+    // An estimate of the bytes that the parser keeps for the unfinished event. Comments count too, because one line of
+    // data keeps the whole piece that it came in from being freed.
     let held = 0;
     const parser = createParser({
       maxBufferSize: MAX_BYTES + "data: ".length,

@@ -19,7 +19,7 @@ export class Inflow {
   /** Set while the receiver cannot take more. */
   readonly backlog = (): Promise<unknown> | undefined => this.#receiver.backlog?.();
 
-  /** Does work on bytes that are no message yet, in the server's turn and at its cost. */
+  /** Runs `work`, such as parsing part of a message, once the server may go on. Its time is charged to the server. */
   inTurn(work: () => void): Promise<void> {
     const { pace } = this.#receiver;
     return whenFree(this.backlog, pace ? () => pace.charge(work) : work);

@@ -1,5 +1,6 @@
 // `serve` has one thread. This makes a server that keeps it busy wait, so that the others have their turn.
 import type { ClientRequest } from "node:http";
+import { whenFree } from "./lines.js";
 import { PacedSockets } from "./paced-sockets.js";
 
 /** How long one server's messages may hold the thread before other work is looked for. */
@@ -24,14 +25,17 @@ export class Pace {
     this.#spend(performance.now() - start);
   }
 
-  /** As `charge`, after the work that is going on and the rest that it earns. */
+  /** As `charge`, but only once the current work has ended and the server has done any waiting that it owes. */
   async chargeLater(work: () => void): Promise<void> {
-    do await this.#resting;
-    while (this.#resting);
-    this.charge(work);
+    // The caller may be inside `charge`, which knows only at its end whether the server must wait.
+    await Promise.resolve();
+    await whenFree(
+      () => this.backlog,
+      () => this.charge(work),
+    );
   }
 
-  /** Counts Node's own work on the response to a request. */
+  /** Charges the server for the time that Node takes to parse the response to this request. */
   watch(request: ClientRequest): void {
     this.#sockets.watch(request, (milliseconds) => {
       this.#spend(milliseconds);

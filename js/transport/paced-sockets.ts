@@ -10,7 +10,7 @@ const BYTES_PER_MS = 100_000;
 export class PacedSockets {
   /** The one that was read longest ago comes first, so that it is the first to go on after a pause. */
   readonly #open = new Set<Socket>();
-  /** During a pause: those that would otherwise be reading. */
+  /** Set during a pause. These are the sockets to resume when it ends. */
   #paused: Set<Socket> | undefined;
 
   /** `spend` gets the milliseconds of each read, and returns a promise if the server must now wait. */

@@ -64,10 +64,7 @@ export class SseWire implements Wire {
     const timer = setTimeout(stop, GREETING_MS);
     const address = await new Promise<string | undefined>((onEndpoint) => {
       const stream = new EventStream(
-        {
-          onMessage: (bytes) => this.#events.message(bytes, null),
-          onEndpoint,
-        },
+        { onMessage: (bytes) => this.#events.message(bytes, null), onEndpoint },
         this.#inflow,
       );
       const onEnd = (): void => {

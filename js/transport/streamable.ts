@@ -162,12 +162,7 @@ export class StreamableWire implements Wire {
 
   async #listen(session: Session): Promise<void> {
     const { signal } = session.ending;
-    const stream = new EventStream(
-      {
-        onMessage: (bytes) => this.#events.message(bytes, null),
-      },
-      this.#inflow,
-    );
+    const stream = new EventStream({ onMessage: (bytes) => this.#events.message(bytes, null) }, this.#inflow);
     for (let failures = 0; ; ) {
       try {
         const response = await this.#get(stream, session, signal);

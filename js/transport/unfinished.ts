@@ -3,7 +3,7 @@ import { setFlagsFromString } from "node:v8";
 import { summarised } from "../core/errors.js";
 
 const MAX_UNFINISHED = 256 * 2 ** 20;
-/** More than one message can take. */
+/** The limit for a single message. To hold more than this, a server must have several large ones unfinished. */
 const UNUSUALLY_MUCH = 64 * 2 ** 20;
 
 let isCollectingSooner = false;

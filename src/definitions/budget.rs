@@ -1,7 +1,8 @@
 //! A budget for the work on one server's definitions. Limits on size are not enough, since a small text can have very
 //! many values, lie very deep, or refer to itself so often that it becomes a large one.
 //!
-//! Work is counted in steps, before it is done if it can be foreseen. A step is about what it costs to read one byte.
+//! Work is counted in steps. A step is about what it costs to read one byte. Most work is counted before it is done, but
+//! differences can be counted only once they are found.
 
 use super::digest::expanded_size;
 use crate::base::json::Json;

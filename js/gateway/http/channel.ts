@@ -25,8 +25,8 @@ export interface Link {
   forgotten(requestId: string): void;
   /** Set while the server is not keeping up. */
   backlog(): Promise<unknown> | undefined;
-  /** Does long work once other servers have had their turn. Unset if there are no others. */
-  inNextTurn?(work: () => void): void;
+  /** Does long work once other servers have had their turn. */
+  inNextTurn(work: () => void): void;
   close(): Promise<void>;
 }
 

@@ -22,7 +22,10 @@ const SPELLINGS: Record<string, string> = {
 const MAX_UNREAD_BYTES = 256 * 2 ** 20;
 /** A longer message is none of those that are looked for here, so it is not parsed. */
 const SHORT_BYTES = 16_384;
-/** A longer answer has held the thread while the guard read it, and putting its id back takes as long again. */
+/**
+ * The guard is slow to read an answer longer than this, and putting the client's id back into it is as slow. Other
+ * servers get a turn between the two.
+ */
 const LONG_BYTES = 8 * 2 ** 20;
 
 interface OpenPost extends Pick<Post, "requestId" | "progressToken" | "lacksCapabilities"> {
@@ -97,7 +100,7 @@ export class SharedChannel extends Channel {
       stream.send(restored, isResponse, status ? { status } : http);
       this.unread.dropDownTo(MAX_UNREAD_BYTES);
     };
-    if (isResponse && bytes.length > LONG_BYTES && this.link.inNextTurn) this.link.inNextTurn(deliver);
+    if (isResponse && bytes.length > LONG_BYTES) this.link.inNextTurn(deliver);
     else deliver();
     if (cancelled === undefined) return;
     // Over HTTP, the end of its stream is what ends a subscription.
