@@ -5,8 +5,11 @@ import { readFileSync } from "node:fs";
 import { request } from "node:http";
 import { PROGRAM } from "./measure.mjs";
 
-/** V8 reserves far more addresses than it uses, so the cap is on data. */
-const CAPPED = ["-c", 'ulimit -d 1000000; exec "$@"', "sh", process.execPath];
+/**
+ * Arguments for `sh` that start Node with 1 GB and five minutes of processor time. V8 reserves far more addresses than
+ * it uses, so the cap on memory is on data.
+ */
+export const CAPPED = ["-c", 'ulimit -d 1000000; ulimit -t 300; exec "$@"', "sh", process.execPath];
 
 const STATELESS = {
   "io.modelcontextprotocol/protocolVersion": "2026-07-28",

@@ -2,6 +2,7 @@
 import { readFileSync } from "node:fs";
 import { SERVER, startHost } from "./host.mjs";
 import { PROGRAM, report } from "./measure.mjs";
+import { CAPPED } from "./served.mjs";
 
 /** In microseconds. @param {{ pid: number | undefined }} host */
 const timeOf = ({ pid }) => Number(readFileSync(`/proc/${pid}/schedstat`, "utf8").split(" ")[0]) / 1000;
@@ -9,7 +10,8 @@ const timeOf = ({ pid }) => Number(readFileSync(`/proc/${pid}/schedstat`, "utf8"
 /** @param {number} count @param {number} calls */
 async function costOfCall(count, calls) {
   const command = [
-    process.execPath,
+    "sh",
+    ...CAPPED,
     PROGRAM,
     "run",
     "s",

@@ -6,7 +6,7 @@ import { join } from "node:path";
 import { describe, test } from "node:test";
 import { diffCatalogs } from "defseal";
 import { connectClient, serving } from "./support/clients.mjs";
-import { CAPPED, data, isAlive, needsData, node, PROGRAM, root, tool, until, workspace } from "./support/harness.mjs";
+import { data, isAlive, needsData, node, PROGRAM, root, tool, until, workspace } from "./support/harness.mjs";
 import { blockedCode, clean, hostOn, poisoned, scene } from "./support/host.mjs";
 import { verifiedRecords } from "./support/logs.mjs";
 
@@ -15,7 +15,8 @@ const HOSTILE = [node, join(root, "tests/servers/hostile.mjs")];
 async function turned(t, turn, ...flags) {
   const space = workspace(t);
   await space.defseal("pin", "s", "--", ...HOSTILE);
-  const host = hostOn(space.spawn("sh", [...CAPPED, "run", "s", ...flags, "--", ...HOSTILE]));
+  space.capMemory(700);
+  const host = hostOn(space.spawn(node, [PROGRAM, "run", "s", ...flags, "--", ...HOSTILE]));
   await host.initialize();
   assert.equal(await host.call("a", { turn }), "ran");
   const logged = async () => {
@@ -29,6 +30,7 @@ async function turned(t, turn, ...flags) {
 async function servedPair(t, servers = { honest: HOSTILE, hostile: HOSTILE }) {
   const space = workspace(t);
   for (const [name, server] of Object.entries(servers)) await space.defseal("pin", name, "--", ...server);
+  space.capMemory(1000);
   const { origin } = await serving(space, servers);
   const clients = await Promise.all(
     Object.keys(servers).map((name) => connectClient(space, "1.x", `${origin}/mcp/${name}`)),
@@ -175,6 +177,7 @@ describe("a gateway's budget holds for", { concurrency: 2, timeout: 300_000 }, (
 
   test("an event that comments keep alive", async (t) => {
     const space = workspace(t);
+    space.capMemory(700);
     let megabytes = 0;
     const url = await space.serve(async (_, response) => {
       response.writeHead(200, { "Content-Type": "text/event-stream" });
@@ -225,6 +228,7 @@ test("a comparison past its budget refuses the rest, as critical and with nothin
 describe("the gateway and its server end", { concurrency: 3, timeout: 120_000 }, () => {
   test("when the host leaves with 1 MB that a hung server has not read", async (t) => {
     const space = await scene(t);
+    space.capMemory(700);
     const hung =
       "require('fs').writeFileSync('pid', String(process.pid)); process.on('SIGTERM', () => {}); setInterval(() => {}, 1e3)";
     const host = hostOn(space.spawn(node, [PROGRAM, "run", "s", "--", node, "-e", hung]));
@@ -243,6 +247,7 @@ describe("the gateway and its server end", { concurrency: 3, timeout: 120_000 },
 
   test("on SIGTERM, though nobody reads the output", async (t) => {
     const space = await scene(t);
+    space.capMemory(700);
     const child = space.spawn(node, [PROGRAM, "run", "s", "--", ...space.server]);
     const params = { name: "a", arguments: { padding: 2e6 } };
     child.stdin.write(`${JSON.stringify({ jsonrpc: "2.0", id: 1, method: "tools/call", params })}\n`);

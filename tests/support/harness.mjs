@@ -12,8 +12,6 @@ import { fileURLToPath } from "node:url";
 export const root = fileURLToPath(new URL("../..", import.meta.url));
 export const PROGRAM = join(root, "dist/bin.js");
 export const node = process.execPath;
-/** Arguments for `sh` that start the program with 700 MB. V8 reserves far more addresses than it uses, so the cap is on data. */
-export const CAPPED = ["-c", 'ulimit -d 700000; exec "$@"', "sh", node, PROGRAM];
 export const EVERYTHING = join(root, "node_modules/@modelcontextprotocol/server-everything/dist/index.js");
 export const FILESYSTEM = join(root, "node_modules/@modelcontextprotocol/server-filesystem/dist/index.js");
 export const STATELESS = join(root, "tests/servers/stateless.mjs");
@@ -73,6 +71,7 @@ export function workspace(t) {
     // The tests' servers are on loopback, where a developer's proxy cannot reach them.
     no_proxy: `localhost,127.0.0.1,${process.env.no_proxy ?? process.env.NO_PROXY ?? ""}`,
   };
+  let launcher = [];
   const space = {
     folder,
     path,
@@ -88,13 +87,18 @@ export function workspace(t) {
       return name;
     },
     spawn(command, args, extraEnv) {
-      const child = spawn(command, args, { cwd: folder, env: { ...env, ...extraEnv } });
+      const [program, ...rest] = [...launcher, command, ...args];
+      const child = spawn(program, rest, { cwd: folder, env: { ...env, ...extraEnv } });
       const exited = once(child, "exit");
       space.defer(() => child.kill() && exited);
       return child;
     },
     run: (args, { input, env: extra } = {}) => finished(space.spawn(node, [PROGRAM, ...args], extra), input),
     defseal: (...args) => space.run(args),
+    /** Caps each process that starts from now on. V8 reserves far more addresses than it uses, so the cap is on data. */
+    capMemory(megabytes) {
+      launcher = ["sh", "-c", `ulimit -d ${megabytes * 1000}; exec "$@"`, "sh"];
+    },
     /** Processes that start from now on get a clock that the returned function moves ahead. It returns their time. */
     skippingClock() {
       let skipped = 0;
